@@ -3,6 +3,7 @@
 import ast
 import subprocess
 import sys
+from graphlib import CycleError, TopologicalSorter
 from importlib.util import resolve_name
 from pathlib import Path
 
@@ -18,13 +19,17 @@ def imports(part):
     """Every name that the modules of `part` import, inside functions too."""
     path = PACKAGE.joinpath(*part.split("."))
     for file in path.rglob("*.py") if path.is_dir() else [path.with_suffix(".py")]:
-        package = ".".join(file.parent.relative_to(PACKAGE.parent).parts)
-        for node in ast.walk(ast.parse(file.read_text(encoding="utf-8"))):
-            if isinstance(node, ast.Import):
-                yield from (alias.name for alias in node.names)
-            elif isinstance(node, ast.ImportFrom):
-                module = resolve_name("." * node.level + (node.module or ""), package)
-                yield from (f"{module}.{alias.name}" for alias in node.names)
+        yield from imported_by(file)
+
+
+def imported_by(file, root=PACKAGE):
+    package = ".".join(file.parent.relative_to(root.parent).parts)
+    for node in ast.walk(ast.parse(file.read_text(encoding="utf-8"))):
+        if isinstance(node, ast.Import):
+            yield from (alias.name for alias in node.names)
+        elif isinstance(node, ast.ImportFrom):
+            module = resolve_name("." * node.level + (node.module or ""), package)
+            yield from (f"{module}.{alias.name}" for alias in node.names)
 
 
 def ours(*parts):
@@ -48,6 +53,37 @@ def test_imports_run_one_way(part):
     assert {name for name in found if f"{name}.".startswith(banned)} == set()
 
 
+def cycle_in(folder, root=PACKAGE):
+    """Modules under `folder` that import one another in a ring, or nothing."""
+    files = {
+        ".".join(file.relative_to(root.parent).with_suffix("").parts).removesuffix(".__init__"): file
+        for file in folder.rglob("*.py")
+    }
+    graph = {
+        module: {name if name in files else name.rpartition(".")[0] for name in imported_by(file, root)}
+        for module, file in files.items()
+    }
+    try:
+        TopologicalSorter(graph).prepare()
+    except CycleError as error:
+        return error.args[1]
+    return []
+
+
+@pytest.mark.parametrize("folder", sorted(file.parent.name for file in PACKAGE.glob("*/__init__.py")))
+def test_no_folder_has_an_import_cycle(folder):
+    assert cycle_in(PACKAGE / folder) == []
+
+
+def test_a_cycle_is_found_inside_a_function_and_behind_type_checking(tmp_path):
+    root = tmp_path / "ring"
+    root.mkdir()
+    (root / "__init__.py").write_text("from ring.a import f")
+    (root / "a.py").write_text("def f():\n    from . import b")
+    (root / "b.py").write_text("if TYPE_CHECKING:\n    from ring import f")
+    assert set(cycle_in(root, root)) == {"ring", "ring.a", "ring.b"}
+
+
 def loaded_by(code):
     """The top-level modules that the code adds to a fresh interpreter, outside the standard library."""
     script = f"import sys; before = set(sys.modules)\n{code}\nprint('\\n', *set(sys.modules) - before)"
@@ -61,6 +97,11 @@ HELP = "from mlebook.cli import main\ntry: main(['--help'])\nexcept SystemExit: 
 @pytest.mark.parametrize("code", ["import mlebook", HELP], ids=["import", "help"])
 def test_starting_loads_no_library(code):
     assert loaded_by(code) == {"mlebook"}
+
+
+@pytest.mark.parametrize("command", [["list"], ["cite", "logistic-gradient"]], ids=["list", "cite"])
+def test_listing_and_citing_do_not_load_sympy(command):
+    assert "sympy" not in loaded_by(f"from mlebook.cli import main\nassert not main({command})")
 
 
 def test_checking_loads_no_array_library():

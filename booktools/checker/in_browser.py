@@ -5,7 +5,6 @@ import json
 import mlebook
 from mlebook.book.display.blocks import Block, Panel, Preformatted, Words
 from mlebook.book.display.html import Html
-from mlebook.book.display.layout import lay_out
 
 
 def respond(request: str) -> str:
@@ -14,9 +13,9 @@ def respond(request: str) -> str:
 
 def _judge(answer: str, exercise: str = "", given: str = "") -> Block:
     if exercise:
-        return lay_out(mlebook.exercise(exercise).check(answer))
+        return mlebook.exercise(exercise).check(answer).lay_out()
     try:
-        return lay_out(mlebook.check(answer, given=[line for line in given.splitlines() if line.strip()]))
+        return mlebook.check(answer, given=[line for line in given.splitlines() if line.strip()]).lay_out()
     except mlebook.NotationError as error:
         excerpt = str(error).removeprefix(error.message).strip("\n")
         body: list[Block] = [Words(error.message, plain=True), *([Preformatted(excerpt)] if excerpt else [])]

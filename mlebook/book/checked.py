@@ -4,12 +4,17 @@ from collections.abc import Iterable
 from functools import wraps
 
 from mlebook import proof
-from mlebook.book.display import Displayed
+from mlebook.book.display import Displayed, layout
+from mlebook.book.display.blocks import Panel
 from mlebook.notation import Setting
 
 
 class Checked(proof.Result, Displayed):
     """A result of the checker that can display itself."""
+
+    def lay_out(self) -> Panel:
+        body = layout.given(self.given, [""] * len(self.given)) + layout.checked(self.steps)
+        return Panel("check", "Claim", body, verdict=str(self.verdict), status=self.verdict.title())
 
 
 @wraps(proof.check)

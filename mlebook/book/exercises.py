@@ -8,7 +8,8 @@ from pathlib import Path
 from typing import Any
 
 from mlebook.book import answers, shelf
-from mlebook.book.display import Displayed
+from mlebook.book.display import Displayed, layout
+from mlebook.book.display.blocks import Answer, Block, Code, Fold, Panel, Words
 from mlebook.book.feedback import Feedback
 from mlebook.book.library import Derivation, WrittenStep, read_given, read_steps
 from mlebook.documents import forms
@@ -97,6 +98,23 @@ class Exercise(Displayed):
         if any(each.verdict != Verdict.PROVED for each in earlier):
             return Feedback("wrong", f"Something has already gone wrong before line {number}.")
         return Feedback("right", f"Yes: line {number} is the first that does not follow.", (step,))
+
+    def lay_out(self) -> Panel:
+        body = [*layout.given(self.given, self.glosses), Words(self.question), *layout.unjudged(self.attempt)]
+        if self.signature:
+            body.append(Words(f"**Write** `{self.signature}`, which returns ${self.asked}$."))
+        elif self.asked:
+            body.append(Words(f"**Find** ${self.asked}$."))
+        body.append(Answer(self.id, self.kind, self.signature))
+        body += [Fold("Hint", [Words(self.hint)]), Fold("Solution", self._worked())]
+        return Panel("exercise", "Exercise", body, Words(self.title), self.id, status=self.level.title())
+
+    def _worked(self) -> list[Block]:
+        solution, known = self.solution, len(self.given)
+        worked = layout.given(solution.given[known:], solution.glosses[known:], "Let")
+        worked += layout.proof(solution.steps, solution.continues, self.id)
+        worked += [Code(self.code)] if self.code else []
+        return worked + ([Words(self.discussion)] if self.discussion else [])
 
     def __repr__(self) -> str:
         return f"<Exercise {self.id}: {self.title}>"

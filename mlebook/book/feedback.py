@@ -3,8 +3,11 @@
 from dataclasses import dataclass
 from typing import Literal
 
-from mlebook.book.display import Displayed
+from mlebook.book.display import Displayed, layout
+from mlebook.book.display.blocks import Block, Panel, Preformatted, Words
 from mlebook.proof import Step
+
+_VERDICTS = {"right": "proved", "wrong": "refuted"}  # whose colour and mark an outcome borrows
 
 
 @dataclass(frozen=True)
@@ -20,3 +23,10 @@ class Feedback(Displayed):
 
     def __bool__(self) -> bool:
         return self.correct
+
+    def lay_out(self) -> Panel:
+        body: list[Block] = [Words(self.message, plain=True)]
+        body += [Preformatted(self.detail)] if self.detail else []
+        body += layout.checked(self.steps)
+        verdict = _VERDICTS.get(self.outcome, "undecided")
+        return Panel("feedback", "Your answer", body, verdict=verdict, status=self.outcome.title())

@@ -7,7 +7,8 @@ from hashlib import sha256
 from pathlib import Path
 
 from mlebook.book import shelf
-from mlebook.book.display import Displayed
+from mlebook.book.display import Displayed, layout
+from mlebook.book.display.blocks import Panel, Words
 from mlebook.documents.chains import relations
 from mlebook.documents.markdown import Section
 from mlebook.documents.maths import DocumentError, Place, find_maths
@@ -83,6 +84,11 @@ class Derivation(Displayed):
         lines = sorted(map(_symbols, self.given))
         lines += [f"{step.label}: {_symbols(step.claim)}" for step in self.written]
         return sha256("\n".join(lines).encode()).hexdigest()[:12]
+
+    def lay_out(self) -> Panel:
+        body = layout.given(self.given, self.glosses) + layout.proof(self.steps, self.continues, self.id)
+        verdict = str(self.verdict)
+        return Panel("result", "Result", body, Words(self.title), self.id, verdict, verdict.title())
 
     def __repr__(self) -> str:
         return f"<Derivation {self.id}: {self.title}>"

@@ -7,11 +7,15 @@ from textwrap import dedent
 from typing import Any
 
 from mlebook.book.display import Displayed
+from mlebook.book.display.blocks import Code
 
 
 @dataclass(frozen=True)
 class Listing(Displayed):
     code: str
+
+    def lay_out(self) -> Code:
+        return Code(self.code)
 
 
 def source(*objects: Callable[..., Any]) -> Listing:

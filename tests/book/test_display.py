@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 from markdown_it import MarkdownIt
 
 import mlebook
-from mlebook.book.display import BUILDING, blocks, html, layout, markdown
+from mlebook.book.display import BUILDING, blocks, html, markdown
 
 SIGMOID = [r"g(z) := \frac{1}{1 + e^{-z}}"]
 HOSTILE = ["<img src=x onerror=f()>", "<script>", "[a](javascript:f())", "**b**", "$", "`", "\n\n", "# ", "a"]
@@ -99,7 +99,7 @@ def test_the_build_receives_the_same_blocks(monkeypatch):
     result = mlebook.check(r"g'(z) = g(z)", given=SIGMOID)
     encoded = result._repr_mimebundle_()["text/markdown"].splitlines()[1]
     assert json.loads(encoded)["verdict"] == "refuted"
-    assert blocks.from_json(encoded) == layout.lay_out(result)
+    assert blocks.from_json(encoded) == result.lay_out()
 
 
 def test_source_prints_the_function_that_runs():

@@ -1,24 +1,27 @@
-"""How results, exercises and feedback look. `layout` says what is shown; the others draw it."""
+"""How results, exercises and feedback look. Each lays itself out in blocks, and this package draws them."""
 
 import os
+from abc import ABC, abstractmethod
 from typing import Any
+
+from mlebook.book.display import blocks, html, markdown, text
 
 # Set while the book is built. Cells then hand over their blocks, and the build draws them for page or PDF.
 BUILDING = "MLEBOOK_BUILDING"
 
 
-class Displayed:
+class Displayed(ABC):
     """Makes an object display itself in a notebook and in the book."""
 
-    def __str__(self) -> str:
-        from mlebook.book.display import layout, text
+    @abstractmethod
+    def lay_out(self) -> blocks.Block:
+        """What is shown, and in what order."""
 
-        return text.render(layout.lay_out(self))
+    def __str__(self) -> str:
+        return text.render(self.lay_out())
 
     def _repr_mimebundle_(self, **_: Any) -> dict[str, str]:
-        from mlebook.book.display import blocks, html, layout, markdown
-
-        block = layout.lay_out(self)
+        block = self.lay_out()
         if os.environ.get(BUILDING):
             return {"text/markdown": blocks.as_directive(block)}
         forms = {"text/plain": str(self), "text/markdown": markdown.render(block)}

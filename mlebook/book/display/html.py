@@ -9,7 +9,6 @@ from markdown_it.renderer import RendererHTML
 from markdown_it.token import Token
 from markdown_it.utils import OptionsDict
 
-from mlebook.book.display import formulas
 from mlebook.book.display.blocks import (
     MARKS,
     Answer,
@@ -24,6 +23,7 @@ from mlebook.book.display.blocks import (
     Preformatted,
     Words,
 )
+from mlebook.book.display.formulas import displayed, inline
 
 STYLE = Path(__file__).with_name("style.css")
 
@@ -41,7 +41,7 @@ def _pieces(pieces: list[str]) -> str:
 
 
 def _formula(latex: str, relation: str = "") -> str:
-    return _pieces(formulas.displayed(latex, relation))
+    return _pieces(displayed(latex, relation))
 
 
 class _Prose(RendererHTML):
@@ -81,7 +81,7 @@ class Html:
 
     def given(self, given: Given) -> str:
         items = "\n".join(
-            f'<li>{_pieces(formulas.inline(line))} <span class="mle-gloss">{self.inline(gloss)}</span></li>'
+            f'<li>{_pieces(inline(line))} <span class="mle-gloss">{self.inline(gloss)}</span></li>'
             for line, gloss in zip(given.lines, given.glosses, strict=True)
         )
         return f'<div class="mle-given"><span class="mle-label">{given.label}</span><ul>{items}</ul></div>'
