@@ -14,9 +14,8 @@ test: .venv/installed  ## Run the tests, and every notebook against its saved ou
 	$(BIN)/pytest
 	$(BIN)/pytest --nbval --nbval-current-env --nbval-sanitize-with tests/nbval.cfg chapters
 
-lab: .venv/installed  ## Open the chapters in JupyterLab
-	$(BIN)/jupyter trust chapters/*.ipynb >/dev/null
-	$(BIN)/jupyter lab chapters
+lab: .venv/installed  ## Open your own copies of the chapters, in notebooks/, in JupyterLab
+	$(BIN)/python -m booktools lab
 
 sync: .venv/installed  ## Rewrite every chapter's notebook from its Markdown
 	$(BIN)/python -m booktools sync

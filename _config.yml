@@ -3,7 +3,7 @@ author: The mlebook developers
 copyright: "2027"
 
 only_build_toc_files: true
-exclude_patterns: [".*", benchmarks, booktools, mlebook, node_modules, tests, "chapters/*.md"]
+exclude_patterns: [".*", benchmarks, booktools, mlebook, node_modules, notebooks, tests, "chapters/*.md"]
 
 execute:
   execute_notebooks: force  # a cached page would go on saying "proved" after its verdict had changed

@@ -6,7 +6,7 @@ from pathlib import Path
 
 from nbclient.exceptions import CellExecutionError
 
-from booktools import ROOT, notebooks, rules, site
+from booktools import ROOT, finishing, lab, notebooks, rules, site
 
 
 def main() -> int:
@@ -21,6 +21,10 @@ def main() -> int:
     preview.add_argument("page", help="how a chapter's name starts, or a file such as docs/site.md")
     preview.add_argument("views", nargs="*", help="any of desktop, phone and dark (default: all)")
     preview.set_defaults(run=_preview)
+
+    study = commands.add_parser("lab", help="copy the notebooks to notebooks/ and open JupyterLab there")
+    study.add_argument("options", nargs="*", help="for JupyterLab, after --")
+    study.set_defaults(run=lambda arguments: lab.start(ROOT, arguments.options))
 
     needs = commands.add_parser("needs", help="say which programs are missing")
     needs.add_argument("tools", nargs="+", choices=site.TOOLS)
@@ -47,7 +51,8 @@ def _sync(arguments: argparse.Namespace) -> list[str]:
     for chapter in notebooks.chapters(*arguments.chapters):
         print(f"Running {chapter.name}", flush=True)
         notebooks.tidy(chapter)
-        faults += [f"{chapter.name}: {fault}" for fault in rules.faults(notebooks.sync(chapter))]
+        finishing.sync(chapter)
+        faults += [f"{chapter.name}: {fault}" for fault in rules.faults(finishing.as_written(chapter))]
         faults += notebooks.lint(chapter)
     return faults
 

@@ -30,10 +30,9 @@ def small_book(folder: Path, pages: Sequence[Path]) -> None:
     for page in [*pages, ROOT / "docs" / "references.md"]:
         copy = folder / page.parent.name / page.name
         copy.parent.mkdir(parents=True, exist_ok=True)
+        shutil.copyfile(page, copy)
         if page.parent.name == "chapters":
             nbformat.write(notebooks.read(page), copy.with_suffix(".ipynb"))
-        else:
-            shutil.copyfile(page, copy)
         names.append({"file": f"{page.parent.name}/{page.stem}"})
     parts = [{"caption": "Chapters", "numbered": 1, "chapters": names[:-1]}, {"chapters": names[-1:]}]
     toc = {"format": "jb-book", "root": "index", "parts": parts}

@@ -72,7 +72,7 @@ class _BlockDirective(SphinxDirective):
         return [shown(block=block)]
 
     def _figure(self, picture: Picture) -> nodes.figure:
-        figure = nodes.figure(classes=["mle-figure"])
+        figure = nodes.figure(classes=["mle-figure", *["mle-frames"] * (len(picture.frames) > 1)])
         for at, (frame, label) in enumerate(zip(picture.frames, picture.labels, strict=True)):
             figure += nodes.image(
                 uri=self._save(b64decode(frame)),

@@ -1,83 +1,23 @@
-"""Each chapter's notebook as a reader takes it away: to run alone in any folder, or on Colab or Binder."""
+"""What a reader takes away from a page: the chapter's notebook, and the package that it needs."""
 
-import posixpath
-import re
-from collections.abc import Callable, Mapping
+import json
+from pathlib import Path
+from typing import Any
+from zipfile import ZIP_DEFLATED, ZipFile
 
 import nbformat
-import pybtex.database
-from nbformat import NotebookNode
-from pybtex.database import Entry
-from pybtex.richtext import Text
-from pybtex.style.formatting.plain import Style
 from sphinx.application import Sphinx
 from sphinx.config import Config
 
-from mlebook.book.address import SITE_URL
+from booktools import ROOT, finishing
 
-# Code and maths come first, so that nothing inside them is taken for a link.
-_LINK = re.compile(
-    r"`[^`]*`|\$\$.*?\$\$|\$[^$]*\$|\[((?:[^\[\]$]|\$[^$]*\$)*)\]\((?!\w+://)([^()\s]+)\)", re.DOTALL
-)
-_CITATION = re.compile(r"\{cite(?::(\w+))?\}`(?:\{([^{}]*)\}(?=\w))?([^`{]+)(?:\{([^{}]*)\})?`")
+_PROJECT_FILES = ["pyproject.toml", "LICENSE", "LICENSE-TEXT"]
 
 
 def connect(app: Sphinx) -> None:
     app.connect("config-inited", _offer_launch_buttons)
-    app.connect("build-finished", _write_notebooks)
-
-
-def standalone(
-    notebook: NotebookNode, address_of: Callable[[str], str], bibliography: Mapping[str, Entry]
-) -> NotebookNode:
-    """Spell out the citations, and point each link at `address_of(target)` or, with no address, unlink it."""
-    cited: dict[str, Entry] = {}
-
-    def citation(match: re.Match[str]) -> str:
-        style, before, keys, after = match.groups()
-        entries = {key: bibliography[key] for key in re.split(r"\s*,\s*", keys.strip())}
-        cited.update(entries)
-        form = "{} ({})" if style == "t" else "{}, {}"
-        names = "; ".join(form.format(_authors(entry), entry.fields["year"]) for entry in entries.values())
-        text = ", ".join(filter(None, [f"{before or ''} {names}".strip(), after]))
-        return text if style == "t" else f"({text})"
-
-    def link(match: re.Match[str]) -> str:
-        text, target = match.groups()
-        if target is None:
-            return match[0]
-        if address := address_of(target):
-            return f"[{text}]({address})"
-        return f"{text} (`{target[1:]}`)" if target.startswith("#") else text
-
-    for cell in notebook.cells:
-        if cell.cell_type == "markdown":
-            cell.source = _LINK.sub(link, _CITATION.sub(citation, cell.source))
-        for output in cell.get("outputs", ()):
-            data = output.get("data", {})
-            if "text/markdown" in data:
-                data["text/markdown"] = _LINK.sub(link, data["text/markdown"])
-            if "text/html" in data:
-                data["text/html"] = re.sub(
-                    r'<a href="(#[^"]+)">(.*?)</a>',
-                    lambda match: (
-                        f'<a href="{to}">{match[2]}</a>' if (to := address_of(match[1])) else match[2]
-                    ),
-                    data["text/html"],
-                )
-    if cited:
-        entries = [
-            f"- {entry.text.render_as('markdown')}" for entry in Style().format_entries(cited.values())
-        ]
-        notebook.cells.append(nbformat.v4.new_markdown_cell("\n".join(["## References", "", *entries])))
-    notebook.metadata.pop("jupytext", None)  # alone, it has no Markdown to be paired with
-    return notebook
-
-
-def _authors(entry: Entry) -> str:
-    people = entry.persons.get("author") or entry.persons["editor"]
-    names = [str(Text.from_latex(" ".join(person.prelast_names + person.last_names))) for person in people]
-    return " and ".join(names) if len(names) < 3 else f"{names[0]} et al."
+    app.connect("html-page-context", _offer_the_package, priority=900)  # once the theme has made its menu
+    app.connect("build-finished", _write_downloads)
 
 
 def _offer_launch_buttons(app: Sphinx, config: Config) -> None:
@@ -89,26 +29,39 @@ def _offer_launch_buttons(app: Sphinx, config: Config) -> None:
         }
 
 
-def _write_notebooks(app: Sphinx, error: Exception | None) -> None:
+def _offer_the_package(app: Sphinx, page: str, template: str, context: dict[str, Any], _: object) -> None:
+    menus = [menu for menu in context["header_buttons"] if menu["label"] == "download-buttons"]
+    for menu in menus:
+        source, printing = menu["buttons"]
+        if page.startswith("chapters/"):
+            source.update(text="This notebook (.ipynb)", tooltip="Download this chapter as a notebook")
+        package = {
+            **source,
+            "url": context["pathto"](finishing.PACKAGE, True),
+            "text": "The package (.zip)",
+            "tooltip": "Download the package that the notebooks need",
+            "icon": "fas fa-box",
+            "label": "download-package-button",
+        }
+        printing.update(text="Print this page", tooltip="Print this page", icon="fas fa-print")
+        menu["buttons"] = [*[source] * page.startswith("chapters/"), package, printing]
+
+
+def _write_downloads(app: Sphinx, error: Exception | None) -> None:
     if error or app.builder.format != "html":
         return
-    bibliography = pybtex.database.parse_file(app.srcdir / "references.bib").entries
-    for page in app.env.found_docs:
-        download = app.outdir / "_sources" / f"{page}.ipynb"
-        if download.exists():
-            notebook = nbformat.read(app.env.doc2path(page), as_version=4)
-            nbformat.write(standalone(notebook, _addresses(app, page), bibliography), download)
+    write_package(app.outdir / finishing.PACKAGE)
+    for download in app.outdir.glob("_sources/chapters/*.ipynb"):
+        text = nbformat.writes(finishing.alone(app.srcdir / "chapters" / f"{download.stem}.md")) + "\n"
+        download.write_text(text, encoding="utf-8")
+        # From disk, a page can load a script, but can neither fetch a file nor have the browser save one.
+        script = f"bookFiles.save({json.dumps(download.name)}, {json.dumps(text)});\n"
+        download.with_suffix(".ipynb.js").write_text(script, encoding="utf-8")
 
 
-def _addresses(app: Sphinx, page: str) -> Callable[[str], str]:
-    def address_of(target: str) -> str:
-        file, _, anchor = target.partition("#")
-        if file:
-            home = posixpath.normpath(posixpath.join(posixpath.dirname(page), posixpath.splitext(file)[0]))
-        else:
-            home = app.env.domaindata["std"]["anonlabels"].get(anchor, [page])[0]
-        if home == page:
-            return f"#{anchor}"
-        return SITE_URL and f"{SITE_URL.rstrip('/')}/{home}.html#{anchor}".rstrip("#")
-
-    return address_of
+def write_package(path: Path) -> None:
+    """The package's source, which pip installs as it stands."""
+    files = [file for file in sorted(ROOT.glob("mlebook/**/*.*")) if "__pycache__" not in file.parts]
+    with ZipFile(path, "w", ZIP_DEFLATED) as archive:
+        for file in [*(ROOT / name for name in _PROJECT_FILES), *files]:
+            archive.write(file, "mlebook" / file.relative_to(ROOT))

@@ -7,6 +7,7 @@ from importlib.util import find_spec
 from pathlib import Path
 from typing import Any
 
+import nbformat
 from sphinx.application import Sphinx
 from sphinx.config import Config
 from sphinx.environment import BuildEnvironment
@@ -14,7 +15,7 @@ from sphinx.environment import BuildEnvironment
 from booktools import displays, downloads, notebooks, pdf, results, statements
 from mlebook.book.address import SITE_URL
 from mlebook.book.display import BUILDING
-from mlebook.book.display.html import STYLE
+from mlebook.book.display.notebook import STEPPER, STYLE
 
 STATIC = Path(__file__).with_name("static")
 _MATHJAX_FILES = ["tex-chtml.js", "ui/safe.js", "output/chtml/fonts/woff-v2/*", "input/tex/extensions/*"]
@@ -28,20 +29,21 @@ def setup(app: Sphinx) -> dict[str, Any]:
         part.connect(app)
     app.connect("config-inited", _configure)
     app.connect("builder-inited", _prepare)
+    app.connect("source-read", _read_markdown)
     app.connect("env-get-outdated", _every_page)
     app.connect("env-before-read-docs", _spread_chapters)
     app.connect("build-finished", _copy_mathjax)
     for style in (STYLE.name, "book.css"):
         app.add_css_file(style)
     app.add_js_file("maths.js", priority=400)  # configures MathJax, so it must come first
-    for script in ("controls.js", "site.js"):
+    for script in (STEPPER.name, "controls.js", "site.js"):
         app.add_js_file(script, defer="defer")
     app.set_html_assets_policy("always")  # Sphinx cannot see the maths inside our own HTML
     return {"parallel_read_safe": True, "parallel_write_safe": True}
 
 
 def _configure(app: Sphinx, config: Config) -> None:
-    config.html_static_path = [*config.html_static_path, str(STATIC), str(STYLE)]
+    config.html_static_path = [*config.html_static_path, str(STATIC), str(STYLE), str(STEPPER)]
     config.templates_path = [str(STATIC.with_name("templates")), *config.templates_path]
     config.html_context["default_mode"] = "auto"
     config.html_baseurl = SITE_URL
@@ -52,6 +54,12 @@ def _prepare(app: Sphinx) -> None:
         app.parallel = len(os.sched_getaffinity(0))
         app.extensions["sphinx_multitoc_numbering"].parallel_read_safe = True  # it reads nothing
         os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+
+
+def _read_markdown(app: Sphinx, page: str, source: list[str]) -> None:
+    """A chapter goes by its notebook's name, as links do, but its page is made from the Markdown."""
+    if page.startswith("chapters/"):
+        source[0] = nbformat.writes(notebooks.read(app.srcdir / f"{page}.md"))
 
 
 def _every_page(app: Sphinx, env: BuildEnvironment, *_: set[str]) -> set[str]:

@@ -1,8 +1,9 @@
-"""A chapter is edited as MyST Markdown and committed with its executed notebook."""
+"""A chapter is edited as MyST Markdown, and read as a notebook whose cells have lasting ids."""
 
 import re
 import subprocess
 import sys
+from itertools import pairwise
 from pathlib import Path
 
 import jupytext
@@ -10,24 +11,21 @@ import nbformat
 import yaml
 import zmq
 from jupyter_client import KernelManager
-from nbclient import NotebookClient
+from markdown_it import MarkdownIt
+from myst_parser.mdit_to_docutils.base import default_slugify
 from nbformat import NotebookNode
 
 from booktools import ROOT
 
 CHAPTERS = ROOT / "chapters"
-# Keys in the notebook's order: JupyterLab refuses a pair that differs even in that, if the notebook is newer.
+SHOWN = re.compile(r'(?m)^mlebook\.(derivation|exercise)\(\s*"([a-z0-9-]+)"\s*\)$')
 _HEADER = """---
 jupytext:
-  formats: md:myst,ipynb
   text_representation: {extension: .md, format_name: myst}
 kernelspec: {display_name: Python 3, language: python, name: python3}
 ---
 """
-_INSTALL = """from importlib.util import find_spec
-
-if not find_spec("mlebook"):
-    %pip install --quiet git+{}"""
+_LONGEST_ID = 64  # that the notebook format allows
 
 
 def chapters(*prefixes: str) -> list[Path]:
@@ -42,18 +40,38 @@ def chapters(*prefixes: str) -> list[Path]:
 
 
 def read(chapter: Path) -> NotebookNode:
-    notebook = jupytext.read(chapter, fmt="md:myst")
-    notebook.metadata = nbformat.from_dict(next(yaml.safe_load_all(_HEADER)))
-    if repository := _repository():  # Colab opens the notebook with nothing installed
-        install = nbformat.v4.new_code_cell(_INSTALL.format(repository), metadata={"tags": ["remove-cell"]})
-        notebook.cells.insert(0, install)
-    for number, cell in enumerate(notebook.cells):
-        cell.id = f"cell-{number}"  # random ids would change the file on every run
+    """The chapter as written. Each heading starts a cell, so that a link can lead to it."""
+    notebook = nbformat.v4.new_notebook()
+    notebook.metadata.kernelspec = next(yaml.safe_load_all(_HEADER))["kernelspec"]
+    for cell in jupytext.read(chapter, fmt="md:myst").cells:
+        parts = _sections(cell.source) if cell.cell_type == "markdown" else []
+        notebook.cells += list(map(nbformat.v4.new_markdown_cell, parts)) or [cell]
+    taken = {""}
+    for number, cell in enumerate(notebook.cells):  # random ids would change the file on every run
+        cell.id = name if (name := _name(cell)) not in taken else f"cell-{number}"
+        taken.add(cell.id)
     return notebook
 
 
-def _repository() -> str:
-    return yaml.safe_load((ROOT / "_config.yml").read_text(encoding="utf-8"))["repository"]["url"]
+def _sections(prose: str) -> list[str]:
+    lines = prose.split("\n")
+    headings = [
+        token for token in MarkdownIt().parse(prose) if token.type == "heading_open" and not token.level
+    ]
+    starts = sorted({0, *(heading.map[0] for heading in headings if heading.map)})
+    return ["\n".join(lines[start:end]).strip("\n") for start, end in pairwise([*starts, len(lines)])]
+
+
+def _name(cell: NotebookNode) -> str:
+    if cell.cell_type == "markdown":
+        heading = re.match("#+ (.*)", cell.source)
+        return section_id(default_slugify(heading[1])) if heading else ""
+    shown = SHOWN.search(cell.source)
+    return shown[2] if shown else ""
+
+
+def section_id(slug: str) -> str:
+    return re.sub("[^a-z0-9_-]", "", f"section-{slug}")[:_LONGEST_ID]
 
 
 def encrypt_kernels() -> None:
@@ -89,13 +107,3 @@ def lint(chapter: Path) -> list[str]:
     command = [sys.executable, "-m", "ruff", "check", "--quiet", "--output-format=concise"]
     run = subprocess.run([*command, chapter.with_suffix(".ipynb")], capture_output=True, encoding="utf-8")
     return run.stdout.splitlines()
-
-
-def sync(chapter: Path) -> NotebookNode:
-    """Run the chapter, and write its notebook."""
-    encrypt_kernels()
-    notebook = read(chapter)
-    NotebookClient(notebook, record_timing=False, coalesce_streams=True, timeout=300).execute(cwd=CHAPTERS)
-    notebook.metadata.language_info = {"name": "python", "pygments_lexer": "ipython3"}  # and no version
-    nbformat.write(notebook, chapter.with_suffix(".ipynb"))
-    return notebook

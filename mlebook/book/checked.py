@@ -6,7 +6,7 @@ from functools import wraps
 from mlebook import proof
 from mlebook.book.display import Displayed, layout
 from mlebook.book.display.blocks import Panel
-from mlebook.notation import Setting
+from mlebook.notation import NotationError, Setting
 
 
 class Checked(proof.Result, Displayed):
@@ -19,5 +19,10 @@ class Checked(proof.Result, Displayed):
 
 @wraps(proof.check)
 def check(claim: str, given: Iterable[str] | Setting = ()) -> Checked:
-    result = proof.check(claim, given)
+    try:
+        result = proof.check(claim, given)
+    except (
+        NotationError
+    ) as error:  # the fault is in the claim, so the checker's own frames would only hide it
+        raise error.with_traceback(None) from None
     return Checked(result.given, result.steps)

@@ -21,7 +21,7 @@ def cite(id: str, format: str = "bibtex") -> str:
     if format not in FORMATS:
         raise ValueError(f"unknown format {format!r}; use {', '.join(FORMATS)}")
     result, label = look_up(id)
-    url = f"{address.SITE_URL.rstrip('/')}/{permalink(id)}" if address.SITE_URL else ""
+    url = address.on_site(permalink(id))
     edition = (
         f"{'Step' if label else 'Result'} {id}, version {result.version}, fingerprint {result.fingerprint}"
     )

@@ -15,6 +15,8 @@ from PIL import Image
 
 from mlebook.book.display import BUILDING
 from mlebook.book.display.blocks import Picture, as_directive
+from mlebook.book.display.markdown import without_links
+from mlebook.book.display.notebook import NotebookHtml, Stylesheet
 
 BLUE, ORANGE, GREEN, PURPLE, SKY, GOLD = "#0072b2", "#d55e00", "#009e73", "#cc79a7", "#56b4e9", "#e69f00"
 GREY = "#767676"
@@ -60,8 +62,8 @@ def stepper(
 ) -> None:
     """Show a figure that the reader steps through.
 
-    `draw(frame)` makes a new figure and returns a short plain-text label for it. The PDF has only the
-    frame at index `still`, and a notebook has all the frames side by side.
+    `draw(frame)` makes a new figure and returns a short plain-text label for it. The PDF has all the
+    frames, and a page that can run no script has only the one at index `still`.
     """
     images, labels = [], []
     for frame in frames:
@@ -81,22 +83,17 @@ def _capture() -> Image.Image:
 
 
 def _publish(images: list[Image.Image], labels: list[str], still: int, caption: str, alt: str) -> None:
+    picture = Picture(list(map(_encode, images)), labels, still, images[0].width // 2, caption, alt)
     if os.environ.get(BUILDING):
-        picture = Picture(list(map(_encode, images)), labels, still, images[0].width // 2, caption, alt)
         display({"text/markdown": as_directive(picture)}, raw=True)
+        return
+    if len(images) > 1:
+        frames = Stylesheet.if_needed() + NotebookHtml().render(picture)
+        display({"text/html": frames, "text/plain": alt}, raw=True)
     else:
         metadata = {"image/png": {"alt": alt}}
-        display({"image/png": _encode(_sheet(images)), "text/plain": alt}, raw=True, metadata=metadata)
-        display({"text/markdown": caption, "text/plain": caption}, raw=True)
-
-
-def _sheet(images: list[Image.Image]) -> Image.Image:
-    """The frames, two to a row."""
-    width, height = images[0].size
-    sheet = Image.new("RGB", (width * min(2, len(images)), height * ((len(images) + 1) // 2)), "white")
-    for index, image in enumerate(images):
-        sheet.paste(image, (width * (index % 2), height * (index // 2)))
-    return sheet
+        display({"image/png": picture.frames[0], "text/plain": alt}, raw=True, metadata=metadata)
+    display({"text/markdown": without_links(caption), "text/plain": caption}, raw=True)
 
 
 def _encode(image: Image.Image) -> str:

@@ -1,6 +1,6 @@
 """Judge a reader's function against a proved formula. Unlike the other exercises, this needs NumPy."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
@@ -10,6 +10,7 @@ from mlebook.proof import evaluate
 
 TOLERANCE = 1e-8  # relative to the largest entry of the exact value
 NEGLIGIBLE = 1e-12  # for a value that is exactly zero
+UNWRITTEN = Feedback("unreadable", "Put your own code in place of the three dots.")
 
 
 def judge(
@@ -21,7 +22,14 @@ def judge(
         )
     for case in cases:
         exact = np.array(evaluate(formula, given, case), dtype=float)
-        if fault := _fault(function, [_argument(value) for value in case.values()], exact):
+        try:
+            with np.errstate(all="ignore"):
+                returned = function(*map(_argument, case.values()))
+        except Exception as error:
+            returned = error
+        if returned is ...:
+            return UNWRITTEN
+        if fault := _fault(returned, exact):
             message, detail = fault
             call = f"{signature.partition('(')[0]}({', '.join(map(str, case.values()))})"
             return Feedback(
@@ -34,12 +42,9 @@ def _argument(value: Any) -> Any:
     return np.array(value, dtype=float) if isinstance(value, list) else value
 
 
-def _fault(function: Callable[..., Any], arguments: list[Any], exact: np.ndarray) -> tuple[str, str] | None:
-    try:
-        with np.errstate(all="ignore"):
-            returned = function(*arguments)
-    except Exception as error:
-        return "Your function raised an error.", f"{type(error).__name__}: {error}"
+def _fault(returned: Any, exact: np.ndarray) -> tuple[str, str] | None:
+    if isinstance(returned, Exception):
+        return "Your function raised an error.", f"{type(returned).__name__}: {returned}"
     if returned is None:
         return "Your function returned nothing.", "None"
     try:

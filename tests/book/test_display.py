@@ -1,4 +1,6 @@
 import json
+import sys
+import traceback
 
 import pytest
 from bs4 import BeautifulSoup
@@ -8,6 +10,8 @@ from markdown_it import MarkdownIt
 
 import mlebook
 from mlebook.book.display import BUILDING, blocks, html, markdown
+from mlebook.book.display.notebook import Stylesheet
+from mlebook.book.studying import mark_answer
 
 SIGMOID = [r"g(z) := \frac{1}{1 + e^{-z}}"]
 HOSTILE = ["<img src=x onerror=f()>", "<script>", "[a](javascript:f())", "**b**", "$", "`", "\n\n", "# ", "a"]
@@ -108,3 +112,29 @@ def test_source_prints_the_function_that_runs():
 
     assert str(mlebook.source(twice)) == "def twice(x):\n    return 2 * x\n"
     assert "def newton(" in mlebook.source(mlebook.newton)._repr_mimebundle_()["text/markdown"]
+
+
+def test_results_carry_the_stylesheet_until_it_is_shared(monkeypatch):
+    monkeypatch.setattr(Stylesheet, "is_shared", False)
+    result = mlebook.check("1 + 1 = 2")
+    assert page(result).style
+    assert Stylesheet.share() == Stylesheet.share() != ""  # its cell may be run again
+    assert not page(result).style
+
+
+def test_colab_gets_markdown_since_it_typesets_no_html(monkeypatch):
+    monkeypatch.setitem(sys.modules, "google.colab", sys)
+    assert set(mlebook.check("1 + 1 = 2")._repr_mimebundle_()) == {"text/plain", "text/markdown"}
+
+
+def test_a_typing_slip_shows_none_of_the_checkers_own_frames():
+    with pytest.raises(mlebook.NotationError) as raised:
+        mlebook.check(r"\frac{1}{ = 2")
+    assert len(traceback.extract_tb(raised.tb)) == 2
+
+
+def test_an_answer_not_yet_begun_gets_no_verdict():
+    assert mark_answer("softplus-derivative", " ") is None
+    assert mark_answer("likelihood-waiting-slip", ...) is None
+    assert mark_answer("softplus-code", lambda z: ...) is None
+    assert mark_answer("softplus-code", lambda z: z).outcome == "wrong"

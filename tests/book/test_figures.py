@@ -1,9 +1,6 @@
-from base64 import b64decode
-from io import BytesIO
-
 import matplotlib.pyplot as plt
 import pytest
-from PIL import Image
+from bs4 import BeautifulSoup
 
 from mlebook.book import figures
 from mlebook.book.display import BUILDING, blocks
@@ -24,10 +21,6 @@ def draw(slope):
     return f"Slope {slope}"
 
 
-def size(png):
-    return Image.open(BytesIO(b64decode(png))).size
-
-
 def test_a_notebook_gets_the_image_its_alt_text_and_its_caption(outputs):
     draw(1)
     figures.show("It rises.", alt="A line")
@@ -36,11 +29,13 @@ def test_a_notebook_gets_the_image_its_alt_text_and_its_caption(outputs):
     assert not plt.get_fignums()
 
 
-def test_a_notebook_gets_a_steppers_frames_two_to_a_row(outputs):
-    figures.stepper(draw, [1], "One.", alt="A line")
-    figures.stepper(draw, [1, 2, 3], "Three.", alt="A line")
-    width, height = size(outputs[0]["image/png"])
-    assert size(outputs[2]["image/png"]) == (2 * width, 2 * height)
+def test_a_notebook_gets_each_of_a_steppers_frames_and_the_script_that_steps(outputs):
+    figures.stepper(draw, [1, 2, 3], "Three, as [before](#slope).", alt='A "line"')
+    shown = BeautifulSoup(outputs[0]["text/html"], "html.parser")
+    frames = shown.select(".mle-frames img")
+    assert [frame["alt"] for frame in frames] == [f'Slope {slope}. A "line"' for slope in (1, 2, 3)]
+    assert len({frame["src"] for frame in frames}) == 3 and shown.script
+    assert outputs[1]["text/markdown"] == "Three, as before."
 
 
 def test_the_book_gets_each_frame(outputs, monkeypatch):

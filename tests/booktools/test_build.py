@@ -123,6 +123,6 @@ def test_setting_the_addresses_adds_launch_buttons_and_links(book):
     assert "https://example.org/book/results/first.html" in chapter.select_one("[data-copy]")["data-copy"]
     notebook = (book / "book/_build/html/_sources/chapters/first-page.ipynb").read_text()
     assert (
-        "[this](#first) and [that](https://example.org/book/chapters/second-page.html#second:expand)"
+        "[this](#cell-id=first) and [that](https://example.org/book/chapters/second-page.html#second:expand)"
         in notebook
     )

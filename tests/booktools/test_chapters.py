@@ -5,21 +5,18 @@ import re
 import shutil
 from collections import Counter
 
-import nbformat
 import pytest
 import yaml
 from jupytext import TextFileContentsManager
 from nbformat.sign import NotebookNotary
 
 import mlebook
-from booktools import ROOT, notebooks, rules
+from booktools import ROOT, finishing, notebooks, rules
+from booktools.finishing import saved
 from mlebook.book import citations
+from mlebook.book.display.markdown import relink
 
 each_chapter = pytest.mark.parametrize("chapter", notebooks.chapters(), ids=lambda path: path.stem)
-
-
-def saved(chapter):
-    return nbformat.read(chapter.with_suffix(".ipynb"), as_version=4)
 
 
 def inputs(notebook):
@@ -38,13 +35,15 @@ def test_every_notebook_has_its_markdown():
 
 @each_chapter
 def test_the_notebook_agrees_with_its_markdown(chapter):
-    assert inputs(saved(chapter)) == inputs(notebooks.read(chapter)), "run `make sync`"
+    assert inputs(saved(chapter)) == inputs(finishing.finished(chapter)), "run `make sync`"
 
 
 @each_chapter
-def test_jupyterlab_opens_the_pair_even_if_the_notebook_is_newer(chapter, tmp_path):
+@pytest.mark.parametrize("older", [".md", ".ipynb"])
+def test_jupyterlab_opens_the_notebook_whichever_file_a_checkout_left_newer(chapter, older, tmp_path):
     shutil.copy(chapter.with_suffix(".ipynb"), tmp_path)
-    os.utime(shutil.copy(chapter, tmp_path), (1e9, 1e9))
+    shutil.copy(chapter, tmp_path)
+    os.utime(tmp_path / f"{chapter.stem}{older}", (1e9, 1e9))
     files = TextFileContentsManager(
         root_dir=str(tmp_path), notary=NotebookNotary(db_file=":memory:", secret=b".")
     )
@@ -53,7 +52,24 @@ def test_jupyterlab_opens_the_pair_even_if_the_notebook_is_newer(chapter, tmp_pa
 
 @each_chapter
 def test_the_chapter_keeps_the_rules(chapter):
-    assert rules.faults(saved(chapter)) == []
+    assert rules.faults(finishing.as_written(chapter)) == []
+
+
+@each_chapter
+def test_every_link_of_the_notebook_arrives(chapter):
+    cells, targets = saved(chapter).cells, []
+    prose = "\n".join(cell.source for cell in cells if cell.cell_type == "markdown")
+    relink(prose, targets.append)
+    for file, _, anchor in (target.partition("#") for target in targets):
+        path = chapter.parent / (file or f"{chapter.stem}.ipynb")
+        assert path.is_file()
+        if anchor and path.suffix == ".ipynb":
+            assert anchor in [f"cell-id={cell.id}" for cell in saved(path).cells]
+    assert "{cite" not in prose
+    shown = [output.get("data", {}) for cell in cells for output in cell.get("outputs", ())]
+    html = "".join(data.get("text/html", "") for data in shown)
+    assert 'href="#' not in html and html.count("<style>") == 1
+    assert "mle-feedback" not in html, "an exercise is marked before the student has typed anything"
 
 
 @each_chapter

@@ -1,7 +1,8 @@
+import shutil
 import subprocess
 import sys
 
-from booktools import ROOT, notebooks, rules
+from booktools import ROOT, finishing, notebooks, rules
 
 CHAPTER = """# A claim
 
@@ -20,21 +21,24 @@ def nbval(notebook):
 
 
 def test_a_synced_chapter_passes_nbval_until_a_verdict_changes(tmp_path):
-    chapter, notebook = tmp_path / "claim.md", tmp_path / "claim.ipynb"
+    for name in ("_config.yml", "references.bib"):
+        shutil.copy(ROOT / name, tmp_path)
+    (tmp_path / "chapters").mkdir()
+    chapter, notebook = tmp_path / "chapters/claim.md", tmp_path / "chapters/claim.ipynb"
     chapter.write_text(CHAPTER)
     notebooks.tidy(chapter)
     assert chapter.read_text().startswith("---\njupytext:") and 'check("(a' in chapter.read_text()
-    assert rules.faults(notebooks.sync(chapter)) == []
+    finishing.sync(chapter)
+    assert rules.faults(finishing.as_written(chapter)) == []
     assert nbval(notebook).returncode == 0
     saved = notebook.read_text(encoding="utf-8")
     notebook.write_text(saved.replace("mle-is-proved mathjax", "mle-is-refuted mathjax"), encoding="utf-8")
     assert "1 failed" in nbval(notebook).stdout
 
 
-def test_setting_the_repository_adds_a_hidden_cell_that_installs_the_package(tmp_path, monkeypatch):
-    (tmp_path / "_config.yml").write_text("repository: {url: https://github.com/example/book}")
-    (tmp_path / "claim.md").write_text(CHAPTER)
-    monkeypatch.setattr(notebooks, "ROOT", tmp_path)
-    first = notebooks.sync(tmp_path / "claim.md").cells[0]
-    assert first.source.endswith("%pip install --quiet git+https://github.com/example/book")
-    assert first.metadata.tags == ["remove-cell"] and first.outputs == []  # it is installed here already
+def test_headings_and_results_name_their_cells(tmp_path):
+    prose = "# Top\n\nWords.\n\n## Newton's way\n\n```sh\n# no heading\n```\n\n## Top\n\n"
+    (tmp_path / "a.md").write_text(prose + '```{code-cell} ipython3\nmlebook.derivation("a-b")\n```\n')
+    cells = notebooks.read(tmp_path / "a.md").cells
+    assert [cell.id for cell in cells] == ["section-top", "section-newtons-way", "cell-2", "a-b"]
+    assert "\n\n".join(cell.source for cell in cells[:3]) == prose.strip()

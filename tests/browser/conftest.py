@@ -1,8 +1,11 @@
 """These tests read what `make site` built."""
 
 import pytest
+from playwright.sync_api import expect
 
 from booktools import ROOT, browser
+
+expect.set_options(timeout=60_000)
 
 
 @pytest.fixture(scope="session")

@@ -8,8 +8,6 @@ from playwright.sync_api import expect
 import mlebook
 from booktools import ROOT, browser
 
-expect.set_options(timeout=120_000)
-
 
 def open_exercise(page, site, exercise):
     chapter = next(

@@ -9,7 +9,7 @@ import pytest
 from nbclient import NotebookClient
 
 import mlebook
-from booktools import ROOT, browser, notebooks
+from booktools import ROOT, browser, finishing, notebooks
 
 SITE = ROOT / "_build" / "site"
 
@@ -24,11 +24,9 @@ def test_each_page_offers_a_notebook_that_needs_no_other_file(chapter):
     prose = re.sub(r"(?s)\$\$.*?\$\$|\$.*?\$", "", prose)
     assert "{cite" not in prose
     for target in re.findall(r"\]\((?!https?://)([^)]+)\)", prose):
-        assert target.startswith("#")
-        assert (
-            f'id=\\"{target[1:]}\\"' in nbformat.writes(notebook)
-            or target[1:].replace("-", " ") in prose.lower()
-        )
+        assert target in [f"#cell-id={cell.id}" for cell in notebook.cells]
+    code = [cell for cell in finishing.saved(chapter).cells if cell.cell_type == "code"]
+    assert [cell for cell in notebook.cells if cell.cell_type == "code"] == code
 
 
 def test_a_downloaded_notebook_runs_alone(page, site, tmp_path):

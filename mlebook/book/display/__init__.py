@@ -4,7 +4,7 @@ import os
 from abc import ABC, abstractmethod
 from typing import Any
 
-from mlebook.book.display import blocks, html, markdown, text
+from mlebook.book.display import blocks, markdown, notebook, text
 
 # Set while the book is built. Cells then hand over their blocks, and the build draws them for page or PDF.
 BUILDING = "MLEBOOK_BUILDING"
@@ -25,6 +25,7 @@ class Displayed(ABC):
         if os.environ.get(BUILDING):
             return {"text/markdown": blocks.as_directive(block)}
         forms = {"text/plain": str(self), "text/markdown": markdown.render(block)}
-        if not isinstance(block, blocks.Code):  # a notebook colours code in Markdown only
-            forms["text/html"] = html.stylesheet() + html.Html().render(block)
+        # A notebook colours code in Markdown only, and Colab typesets maths only there.
+        if not isinstance(block, blocks.Code) and not notebook.on_colab():
+            forms["text/html"] = notebook.Stylesheet.if_needed() + notebook.NotebookHtml().render(block)
         return forms

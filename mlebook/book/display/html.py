@@ -2,7 +2,6 @@
 
 from collections.abc import Iterable, Sequence
 from html import escape
-from pathlib import Path
 
 from markdown_it.presets import commonmark
 from markdown_it.renderer import RendererHTML
@@ -24,12 +23,6 @@ from mlebook.book.display.blocks import (
     Words,
 )
 from mlebook.book.display.formulas import displayed, inline
-
-STYLE = Path(__file__).with_name("style.css")
-
-
-def stylesheet() -> str:
-    return f"<style>{' '.join(STYLE.read_text(encoding='utf-8').split())}</style>\n"
 
 
 def maths(latex: str) -> str:
@@ -91,19 +84,19 @@ class Html:
         return f'<div class="mle-chain">{left}<div class="mle-links">\n{self.all(chain.links)}</div></div>'
 
     def link(self, link: Link) -> str:
-        name = f"Step {link.number or ''} {link.verdict}".strip()
-        mark = MARKS[link.verdict] + (f"<small>{link.number}</small>" if link.number else "")
-        anchor = escape(link.anchor)
-        if anchor:
-            mark = f'<a class="mle-mark" href="#{anchor}" title="{anchor}" aria-label="{name}">{mark}</a>'
-        else:
-            mark = f'<span class="mle-mark" role="img" title="{name}" aria-label="{name}">{mark}</span>'
-        identity = f' id="{anchor}"' if anchor else ""
+        identity = f' id="{escape(link.anchor)}"' if link.anchor else ""
         return (
             f'<div class="mle-step mle-is-{link.verdict or "open"}"{identity}>'
-            f'<div class="mle-line">{_formula(link.right, link.relation)} {mark}</div>\n'
+            f'<div class="mle-line">{_formula(link.right, link.relation)} {self.mark(link)}</div>\n'
             f'<div class="mle-notes">{self.all(link.notes)}</div></div>'
         )
+
+    def mark(self, link: Link) -> str:
+        name = f"Step {link.number or ''} {link.verdict}".strip()
+        mark = MARKS[link.verdict] + (f"<small>{link.number}</small>" if link.number else "")
+        if anchor := escape(link.anchor):
+            return f'<a class="mle-mark" href="#{anchor}" title="{anchor}" aria-label="{name}">{mark}</a>'
+        return f'<span class="mle-mark" role="img" title="{name}" aria-label="{name}">{mark}</span>'
 
     def facts(self, facts: Facts) -> str:
         rows = "".join(

@@ -1,6 +1,7 @@
 """Blocks as Markdown, for notebook viewers that typeset maths only there."""
 
 import re
+from collections.abc import Callable
 
 from mlebook.book.display.blocks import (
     MARKS,
@@ -14,6 +15,11 @@ from mlebook.book.display.blocks import (
     Panel,
     Preformatted,
     Words,
+)
+
+# Code and maths come first, so that nothing inside them is taken for a link.
+_LINK = re.compile(
+    r"`[^`]*`|\$\$.*?\$\$|\$[^$]*\$|\[((?:[^\[\]$]|\$[^$]*\$)*)\]\((?!\w+://)([^()\s]+)\)", re.DOTALL
 )
 
 
@@ -59,8 +65,24 @@ def render(block: Block) -> str:
                 if token.children
             )
         case Words():
-            return block.text
+            return without_links(block.text)
     raise TypeError(f"{type(block).__name__} has no Markdown form")
+
+
+def relink(text: str, address_of: Callable[[str], str]) -> str:
+    """Point each link within the book at `address_of(target)` or, given no address, keep only its words."""
+
+    def rewrite(link: re.Match[str]) -> str:
+        words, target = link.groups()
+        if target is None:
+            return link[0]
+        return f"[{words}]({address})" if (address := address_of(target)) else words
+
+    return _LINK.sub(rewrite, text)
+
+
+def without_links(text: str) -> str:
+    return relink(text, lambda _: "")
 
 
 def _join(parts: list[str]) -> str:
