@@ -22,6 +22,7 @@ _HOMES = {
     "cite": "book.citations",
     "fit": "fitting",
     "Fit": "fitting",
+    "lr_test": "fitting",
     "objective": "fitting",
     "newton": "fitting",
     "gradient_ascent": "fitting",

@@ -1,12 +1,8 @@
-"""The checked inputs of a fit, and passes over them in blocks of rows, on several cores."""
+"""The checked inputs of a fit, and passes over them in blocks of rows."""
 
 import math
-import os
-import threading
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from collections.abc import Callable
 from dataclasses import dataclass, replace
-from functools import cache, reduce
 from operator import add
 from typing import Any, NamedTuple
 
@@ -14,6 +10,7 @@ import numpy as np
 from numpy import ndarray as Array
 
 from mlebook.fitting.tables import Table
+from mlebook.fitting.threads import map_reduce
 
 BLOCK_ROWS, BLOCK_CELLS = 2**14, 2**18  # a block and its temporaries stay in the processor's cache
 
@@ -36,6 +33,7 @@ class Data:
     table: Table  # X as it came
     classes: Array | None
     intercept: bool
+    weighting: str | None = None  # what the weights are: "counts", "trials" or "relative"
 
     def __post_init__(self) -> None:
         X, y, weights, _ = self.arrays
@@ -43,8 +41,8 @@ class Data:
         self.count = self.size if weights is None else float(weights.sum(dtype=float))  # of observations
         self.shape = (*y.shape[1:], self.intercept + X.shape[1])  # of the coefficients
         width = max(self.shape[-1], math.prod(y.shape[1:]) ** 2)
-        self._height = max(256, min(BLOCK_ROWS, BLOCK_CELLS // width))
-        self._whole = self.block(slice(None)) if self.size <= self._height else None
+        self.height = max(256, min(BLOCK_ROWS, BLOCK_CELLS // width))
+        self._whole = self.block(slice(None)) if self.size <= self.height else None
 
     @property
     def names(self) -> list[str]:
@@ -60,41 +58,22 @@ class Data:
         """About `size` rows from all through the data, the same each time."""
         if self.size < 2 * size:
             return self._whole or self.block(slice(None))
-        steps = np.arange(size)
-        return self.block(((steps + steps * 0.6180339887 % 1) * (self.size / size)).astype(int))  # no period
+        return self.block(spread_rows(self.size, size))
 
     def of(self, block: Block) -> "Data":
         return replace(self, arrays=block, rows=None)
 
+    def slices(self) -> list[slice]:
+        return [slice(start, start + self.height) for start in range(0, self.size, self.height)]
+
     def total(self, function: Callable[[Block], Any], combine: Callable = add) -> Any:
-        """Apply a function to each block and combine the results, in order so that sums repeat exactly."""
+        """Apply a function to each block and combine the results."""
         if self._whole:
             return function(self._whole)
-        from concurrent.futures import ThreadPoolExecutor
-
-        @np.errstate(all="ignore")  # as in the thread that called
-        def work(start: int) -> Any:
-            return function(self.block(slice(start, start + self._height)))
-
-        with own_threads() as threads, ThreadPoolExecutor(threads) as pool:
-            return reduce(combine, pool.map(work, range(0, self.size, self._height)))
+        return map_reduce(lambda rows: function(self.block(rows)), self.slices(), combine)
 
 
-_BLAS_LOCK = threading.RLock()
-
-
-@cache
-def _blas() -> tuple[Any, int]:
-    from threadpoolctl import ThreadpoolController
-
-    blas = ThreadpoolController().select(user_api="blas")
-    return blas, min(8, os.cpu_count() or 1, *[library["num_threads"] for library in blas.info()])
-
-
-@contextmanager
-def own_threads() -> Iterator[int]:
-    """Borrow BLAS's cores: a thread for each block is about twice as quick as threads within a product."""
-    with _BLAS_LOCK:
-        blas, threads = _blas()
-        with blas.limit(limits=1):
-            yield threads
+def spread_rows(count: int, size: int) -> Array:
+    """The numbers of `size` rows from all through `count`, with no period."""
+    steps = np.arange(size)
+    return ((steps + steps * 0.6180339887 % 1) * (count / size)).astype(int)

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import replace
+from functools import partial
 
 import numpy as np
 from numpy import ndarray as Array
@@ -10,7 +11,7 @@ from mlebook.fitting.basis import weighted
 from mlebook.fitting.errors import ConvergenceError
 from mlebook.fitting.families import GAUSSIAN
 from mlebook.fitting.likelihood import Likelihood
-from mlebook.fitting.optimisers import History, Iterate, newton
+from mlebook.fitting.optimisers import History, Iterate, newton, newton_step
 
 TOLERANCE = 2e-7  # on the last step, which is then taken and leaves an error near its square
 WIDE = 50  # with more coefficients than this, a Hessian costs several gradients
@@ -31,10 +32,20 @@ def cold_start(likelihood: Likelihood) -> Array:
     return theta
 
 
+def step_is_small(history: History, tolerance: float) -> bool:
+    """In standardised coordinates a step has a size, which shows the end a pass sooner than has_arrived."""
+    theta, *_, step = history[-1]
+    return bool((abs(step) <= tolerance * (1 + abs(theta))).all())
+
+
+# The families' likelihoods are concave, so a Hessian that says otherwise calls for a diagnosis, not a repair.
+concave_newton = partial(newton, propose=newton_step, arrived=step_is_small)
+
+
 def attempt(objective: Callable, start: Array, tolerance: float, max_steps: int) -> tuple[History, bool]:
     """Newton's iterates, and whether they converged."""
     try:
-        return newton(objective, start, tolerance=tolerance, max_steps=max_steps), True
+        return concave_newton(objective, start, tolerance=tolerance, max_steps=max_steps), True
     except ConvergenceError as error:
         return error.history, False
 

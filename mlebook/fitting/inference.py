@@ -5,15 +5,22 @@ from typing import NamedTuple
 import numpy as np
 from numpy import ndarray as Array
 
+from mlebook.fitting.climbing import concave_newton
 from mlebook.fitting.errors import ConvergenceError, FitError
+from mlebook.fitting.families import GAUSSIAN, special
 from mlebook.fitting.maximise import Maximum
-from mlebook.fitting.optimisers import Iterate, newton
+from mlebook.fitting.optimisers import Iterate
 
 
 class Test(NamedTuple):
     statistic: float
     df: int
     pvalue: float
+
+
+def chi_squared(statistic: float, df: int) -> Test:
+    statistic = max(0.0, float(statistic))
+    return Test(statistic, df, float(special().chdtrc(df, statistic)))
 
 
 class Profile:
@@ -43,7 +50,10 @@ class Profile:
             return value, last[2] @ free, free.T @ last[3] @ free
 
         if free.size:
-            step = free @ newton(objective, np.zeros(free.shape[1]), tolerance=1e-5, max_steps=30)[-1].step
+            step = (
+                free
+                @ concave_newton(objective, np.zeros(free.shape[1]), tolerance=1e-5, max_steps=30)[-1].step
+            )
         else:
             step = 0 * start
             if not np.isfinite(objective(np.zeros(0))[0]):
@@ -83,7 +93,14 @@ def check_unchanged(maximum: Maximum) -> None:
     """A fit keeps the caller's arrays rather than a copy, so they may have been edited since."""
     likelihood, theta, root, history = maximum
     value, gradient, _ = likelihood(theta, root)
-    if not abs(value - history[-1].value) + np.sum((gradient.ravel() @ root) ** 2) <= 1e-10 * (
-        1 + abs(value)
-    ):
+    if not abs(value - history[-1].value) + np.sum((gradient.ravel() @ root) ** 2) <= _rounding(maximum):
         raise FitError("The data have been changed since this model was fitted. Fit it again.")
+
+
+def _rounding(maximum: Maximum) -> float:
+    """How far a fresh value may be from the last. The Gaussian one has the units and the offset of y."""
+    likelihood, theta, _, history = maximum
+    value, reach = abs(history[-1].value), likelihood.data.count * float(np.vdot(theta, theta))
+    if likelihood.family is GAUSSIAN:
+        return 1e-10 * value + 1e-14 * (np.sqrt(value * reach) + abs(history[-2].value)) + 1e-28 * reach
+    return 1e-10 * (1 + value)

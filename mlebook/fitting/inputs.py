@@ -1,7 +1,7 @@
 """Check that X, y, the weights and the offset belong together."""
 
 import math
-from collections.abc import Mapping
+from collections.abc import Mapping, Sized
 from numbers import Real
 from typing import Any
 
@@ -11,17 +11,23 @@ from numpy import ndarray as Array
 from mlebook.fitting.blocks import Block, Data
 from mlebook.fitting.errors import FitError, listed
 from mlebook.fitting.families import Family
-from mlebook.fitting.tables import Column, Table, index_of, numbers, read_column, read_table
+from mlebook.fitting.tables import (
+    MAX_COEFFICIENTS,
+    Column,
+    Table,
+    index_of,
+    labelled_row,
+    numbers,
+    read_column,
+    read_table,
+)
 
-MAX_COEFFICIENTS = 5000
 
-
-def _check_alignment(table: Table, *columns: Column | None) -> None:
+def check_alignment(size: int, index: Any, *columns: Column | None, first: str = "X") -> None:
     """Rows are paired by position, so pandas indexes that say otherwise are refused."""
-    first, index, size = "X", table.labels, len(table.values)
-    for values, what, labels in filter(None, columns):
+    for values, what, labels, _ in filter(None, columns):
         if len(values) != size:
-            raise FitError(f"X has {size:,} rows but {what} has {len(values):,}. They must match.")
+            raise FitError(f"{first} has {size:,} rows but {what} has {len(values):,}. They must match.")
         if index is None:
             first, index = what, labels
         elif labels is not None and not labels.equals(index):
@@ -33,27 +39,56 @@ def _check_alignment(table: Table, *columns: Column | None) -> None:
                 )
 
 
-def _offsets(offset: Column, shape: tuple[int, ...]) -> Array:
+def _for_each_row(source: Any, what: str, shape: tuple[int, ...]) -> Column:
+    """A column, or the single number that all rows share. A lone softmax row may be given bare."""
+    if np.isscalar(source) or (isinstance(source, Array) and not source.ndim):
+        source = np.full(shape, source)
+    elif len(shape) == 2 and shape[0] == 1 and np.shape(source) == shape[1:]:
+        source = np.reshape(source, shape)
+    return read_column(source, what, matrix=True)
+
+
+def _offsets(offset: Any, table: Table, shape: tuple[int, ...], *others: Column | None) -> Array:
     """In the shape of the linear predictor."""
-    if offset.values.size != math.prod(shape):
-        raise FitError(f"offset has shape {offset.values.shape}, but the linear predictor has {shape}.")
-    return numbers(offset).reshape(shape)
+    column = _for_each_row(offset, "offset", shape)
+    check_alignment(len(table.values), table.labels, *others, column)
+    if column.values.size != math.prod(shape):
+        raise FitError(f"offset has shape {column.values.shape}, but the linear predictor has {shape}.")
+    return numbers(column).reshape(shape)
 
 
-def read_data(X: Any, y: Any, family: Family, intercept: bool, weights: Any, offset: Any) -> Data:
-    table, response, rows = read_table(X), read_column(y, "y"), None
-    weights = None if weights is None else read_column(weights, "weights")
-    offset = None if offset is None else read_column(offset, "offset", matrix=True)
-    _check_alignment(table, response, weights, offset)
+def _weighting(weights: Array, y: Array, classes: Array | None, asked: str | None) -> str:
+    """Weights that are not whole numbers cannot be counts, unless the caller insists."""
+    whole = weights.dtype.kind != "f" or (abs(weights - np.rint(weights)) <= 1e-12 * weights).all()
+    if asked == "relative" or not (whole or asked):
+        return "relative"
+    return "trials" if classes is not None and y.dtype.kind == "f" else "counts"
+
+
+def read_data(
+    X: Any,
+    y: Any,
+    family: Family,
+    intercept: bool,
+    weights: Any,
+    offset: Any,
+    weighting: str | None = None,
+    clusters: Column | None = None,
+) -> Data:
+    table, response, rows = read_table(X, None, intercept), read_column(y, "y"), None
+    weight_column = None if weights is None else read_column(weights, "weights")
+    check_alignment(len(table.values), table.labels, response, weight_column, clusters)
     if not len(table.values):
         raise FitError("There are no rows to fit.")
     if intercept and "intercept" in (table.names or ()):
         raise FitError(
             "X has a column called 'intercept', and fit adds one. Drop it, or pass intercept=False."
         )
-    if weights is not None:
-        weights.refuse(numbers(weights) < 0, "negative values", "A weight says how many times a row counts.")
-        weights = weights.values.copy()
+    if weighting not in (None, "counts", "relative") or (weighting and weights is None):
+        raise FitError(f"weighting is {weighting!r}. It says whether weights are 'counts' or 'relative'.")
+    if weight_column is not None:
+        weights = numbers(weight_column).copy()
+        weight_column.refuse(weights < 0, "negative values", "A weight says how much a row counts.")
         if not weights.any():
             raise FitError("Every weight is 0, so no row counts.")
         if not weights.all():
@@ -63,31 +98,39 @@ def read_data(X: Any, y: Any, family: Family, intercept: bool, weights: Any, off
     coefficients = coded[0].size * (intercept + table.values.shape[1])
     if not 0 < coefficients <= MAX_COEFFICIENTS:
         raise FitError(f"The model has {coefficients:,} coefficients. It needs 1 to {MAX_COEFFICIENTS:,}.")
-    offset = None if offset is None else _offsets(offset, coded.shape)
-    return Data(Block(table.values, coded, weights, offset), rows, table, classes, intercept)
+    if offset is not None:
+        offset = _offsets(offset, table, coded.shape, response, weight_column, clusters)
+    weighting = None if weights is None else _weighting(weights, coded, classes, weighting)
+    return Data(Block(table.values, coded, weights, offset), rows, table, classes, intercept, weighting)
+
+
+def _is_one_row(X: Any, table: Table) -> bool:
+    if isinstance(X, Mapping):
+        return not any(isinstance(value, Sized) and not isinstance(value, str) for value in X.values())
+    if index_of(X) is not None and X.ndim == 1:  # a row of a frame, or a column
+        names = table.sources()
+        return len(names) > 1 or (
+            str(X.name) not in names and set(names) <= set(map(str, X.index[:MAX_COEFFICIENTS]))
+        )
+    return labelled_row(X) is not None
 
 
 def read_new_rows(X: Any, offset: Any, data: Data) -> tuple[Array, Array | None]:
     """Rows with the columns of `data`: by name if both have names, and otherwise by position."""
-    count, names = data.arrays.X.shape[1], data.table.names
-    if isinstance(X, Real):
-        X = [X]
-    elif isinstance(X, Mapping) and all(np.isscalar(value) for value in X.values()):
-        X = {name: [value] for name, value in X.items()}
-    elif count > 1 and index_of(X) is not None and X.ndim == 1:
-        X = X.to_frame().T  # one row of a frame
-    table = read_table(X, names)
-    if count > 1 and table.values.shape == (count, 1) and np.ndim(X) == 1:
-        table = table._replace(values=table.values.T)
-    if table.values.shape[1] != count:
-        raise FitError(f"X has {table.values.shape[1]} columns, but the model was fitted to {count}.")
-    if table.names and names and table.names != names:
-        raise FitError(f"X is the column {table.names[0]!r}, but the model has {listed('column', names)}.")
+    single = isinstance(X, Real) or (isinstance(X, str) and data.table.factors) or _is_one_row(X, data.table)
+    table = read_table([X] if single else X, data.table)
     table.check_finite()
-    if offset is None:
-        if data.arrays.offset is not None:
-            raise FitError("This model was fitted with an offset. Pass the offset for these rows too.")
-        return table.values, None
-    offset = read_column(offset, "offset", matrix=True)
-    _check_alignment(table, offset)
-    return table.values, _offsets(offset, (len(table.values), *data.shape[:-1]))
+    if offset is not None:
+        return table.values, _offsets(offset, table, (len(table.values), *data.shape[:-1]))
+    if data.arrays.offset is not None:
+        raise FitError("This model was fitted with an offset. Pass the offset for these rows too.")
+    return table.values, None
+
+
+def read_new_weights(weights: Any, size: int, needed: bool) -> Array:
+    if weights is None and needed:
+        raise FitError("A row's variance in this model depends on its weight. Pass weights for these rows.")
+    column = _for_each_row(1 if weights is None else weights, "weights", (size,))
+    check_alignment(size, None, column)
+    column.refuse(numbers(column) <= 0, "values that are not positive", "The variance is sigma^2 / weight.")
+    return column.values.reshape(size)

@@ -2,7 +2,6 @@
 
 import math
 from dataclasses import dataclass
-from functools import cached_property
 from itertools import combinations_with_replacement
 from operator import add
 
@@ -12,6 +11,7 @@ from numpy import ndarray as Array
 from mlebook.fitting.basis import Basis, predictor, weighted
 from mlebook.fitting.blocks import Block, Data
 from mlebook.fitting.families import Family
+from mlebook.fitting.threads import lazy
 
 
 def gram(rows: Array, curvature: Array, intercept: bool, dtype: type) -> Array:
@@ -42,7 +42,7 @@ class Likelihood:
         scale = np.concatenate([self.basis.scale] * math.prod(self.data.shape[:-1]))
         self._minus_scales = -scale[:, None] * scale
 
-    @cached_property
+    @lazy
     def ridge(self) -> Array:
         """The penalty is theta @ ridge @ theta / 2, for flattened theta."""
         slopes = np.sqrt(self.penalty) * self.to_user[self.data.intercept :]
@@ -52,7 +52,7 @@ class Likelihood:
         others = self.data.shape[0]
         return np.kron(np.eye(others) - 1 / (others + 1), slopes.T @ slopes)
 
-    @cached_property
+    @lazy
     def constant(self) -> float:
         constant = self.family.constant
         return self.data.total(lambda block: block.weigh(constant(block.y)).sum()) if constant else 0.0

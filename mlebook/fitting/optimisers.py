@@ -10,7 +10,8 @@ from numpy.typing import ArrayLike
 from mlebook.fitting.errors import ConvergenceError, FitError
 
 Objective = Callable[..., tuple]  # theta -> (value, gradient, hessian)
-NOT_CONCAVE = "Newton's method reached a point where the objective is not finite and strictly concave."
+NO_STEP = "Newton's method reached a point where the objective is not finite, or offers no step uphill."
+NO_TOP = "Newton's method reached a level point that is no maximum: it is not strictly concave there."
 
 
 class Iterate(NamedTuple):
@@ -39,41 +40,6 @@ class History(list[Iterate]):
         return np.array([iterate.gradient for iterate in self])
 
 
-@np.errstate(all="ignore")  # a trial point may overflow; it is then turned down
-def newton(
-    objective: Objective,
-    start: ArrayLike,
-    *,
-    damped: bool = True,
-    tolerance: float = 1e-10,
-    max_steps: int = 100,
-) -> History:
-    """Maximise a concave objective: theta -> (value, gradient, hessian)."""
-    theta = np.array(start, dtype=float)[()]
-    value, gradient, hessian = objective(theta)
-    history = History()
-    for _ in range(max_steps + 1):
-        step = newton_step(gradient, hessian)
-        history.append(Iterate(theta, value, gradient, hessian, step))
-        slope = float(np.vdot(gradient, step))
-        if not (0 <= slope < math.inf and math.isfinite(value)):
-            raise ConvergenceError(NOT_CONCAVE, history=history)
-        if (abs(step) <= tolerance * (1 + abs(theta))).all():
-            if not is_negative_definite(hessian):  # a saddle is level too
-                raise ConvergenceError(NOT_CONCAVE, history=history)
-            return history
-
-        # Halve the step until the objective gains a share of what was promised.
-        floor = value - 1e-12 * abs(value)  # a smaller fall is only rounding
-        value, gradient, hessian = objective(theta + step)
-        while damped and slope > 0 and not value >= floor + 1e-4 * slope:
-            step, slope = step / 2, slope / 2
-            value, gradient, hessian = objective(theta + step)
-        theta = theta + step
-    message = f"Newton's method had not converged after {max_steps} steps."
-    raise ConvergenceError(message, history=history)
-
-
 def newton_step(gradient: Any, hessian: Any) -> Any:
     """Solve hessian @ step = -gradient. It is NaN if the Hessian is singular."""
     gradient = np.asarray(gradient)
@@ -85,11 +51,119 @@ def newton_step(gradient: Any, hessian: Any) -> Any:
     return step.reshape(gradient.shape)[()]
 
 
+def uphill_step(gradient: Any, hessian: Any) -> Any:
+    """Newton's step, on a model that is first bent down wherever it bends up."""
+    if not is_negative_definite(hessian):
+        hessian = bent_down(hessian)
+    return newton_step(gradient, hessian)
+
+
 def is_negative_definite(hessian: Any) -> bool:
     try:
         return math.isfinite(np.linalg.cholesky(-np.atleast_2d(hessian)).trace())
     except np.linalg.LinAlgError:
         return False
+
+
+def own_units(hessian: np.ndarray) -> np.ndarray:
+    """A scale for each parameter that takes its units out of the Hessian."""
+    scale = np.sqrt(abs(hessian.diagonal()))
+    if not scale.all():  # one with no curvature of its own borrows that of a partner
+        borrowed = abs(hessian / np.where(scale > 0, scale, np.inf)).max(axis=1)
+        scale = np.where(scale > 0, scale, np.where(borrowed > 0, borrowed, 1))
+    return scale
+
+
+def bent_down(hessian: Any) -> np.ndarray:
+    """The Hessian with each eigenvalue made negative, and kept clear of 0."""
+    hessian = np.atleast_2d(hessian)
+    scale = own_units(hessian)[:, None]
+    if not np.isfinite(scaled := hessian / scale / scale.T).all():
+        return scaled
+    bends, axes = np.linalg.eigh(scaled)
+    sizes = abs(bends)
+    axes *= scale
+    return -(axes * np.maximum(sizes, 1e-12 * sizes.max() or 1)) @ axes.T
+
+
+def has_arrived(history: History, tolerance: float) -> bool:
+    """Whether nothing is left to gain, by two tests that are free of units.
+
+    The step must promise a negligible share of the value, or be lost in the rounding of theta. That also
+    happens far along a rise that never ends, so the curvature must have stopped changing too.
+    """
+    theta, value, gradient, hessian, step = history[-1]
+    hessian = np.atleast_2d(hessian)
+    if np.vdot(gradient, step) > tolerance**2 * abs(value) + resolution(theta, hessian):
+        return False
+    if len(history) == 1:
+        return not np.any(step)
+    return has_settled(np.atleast_2d(history[-2].hessian), hessian)
+
+
+def resolution(theta: Any, hessian: np.ndarray) -> float:
+    """The gain that a change in the last digits of theta could promise."""
+    blur = 1e-15 * np.sqrt(abs(hessian.diagonal())) * np.ravel(theta)
+    return float(blur.dot(blur))
+
+
+def has_settled(before: np.ndarray, hessian: np.ndarray, share: float = 1e-3) -> bool:
+    """Whether the curvature in every direction is what it was before, to within a share of itself."""
+    try:
+        inverse = np.linalg.inv(np.linalg.cholesky(-hessian))
+    except np.linalg.LinAlgError:
+        return bool((before == hessian).all())
+    return bool(abs(inverse @ (before - hessian) @ inverse.T).max() <= share)
+
+
+def is_top(hessian: Any) -> bool:
+    """Whether the objective bends down in every direction, by more than rounding."""
+    hessian = np.atleast_2d(hessian)
+    return is_negative_definite(hessian - 1e-15 * len(hessian) * np.diag(hessian.diagonal()))
+
+
+def is_progress(last: Iterate, step: Any, value: float, gradient: Any) -> bool:
+    """Whether a step gained a share of what its slope promised."""
+    slope, gain = np.vdot(last.gradient, step), value - last.value
+    if gain >= 1e-4 * slope - 1e-12 * abs(last.value) or not slope > 0:
+        return True
+    # Near the top, a gain is lost in the value's rounding. The slopes at both ends still show it.
+    return bool(abs(gain) <= 1e-7 * abs(last.value) and abs(np.vdot(gradient, step)) <= slope / 2)
+
+
+@np.errstate(all="ignore")  # a trial point may overflow; it is then turned down
+def newton(
+    objective: Objective,
+    start: ArrayLike,
+    *,
+    damped: bool = True,
+    tolerance: float = 1e-10,
+    max_steps: int = 100,
+    propose: Callable[[Any, Any], Any] | None = None,
+    arrived: Callable[[History, float], bool] = has_arrived,
+) -> History:
+    """Maximise an objective: theta -> (value, gradient, hessian)."""
+    propose = propose or (uphill_step if damped else newton_step)
+    theta = np.array(start, dtype=float)[()]
+    value, gradient, hessian = objective(theta)
+    history = History()
+    for _ in range(max_steps + 1):
+        step = propose(gradient, hessian)
+        history.append(here := Iterate(theta, value, gradient, hessian, step))
+        if not (0 <= np.vdot(gradient, step) < math.inf and math.isfinite(value)):
+            raise ConvergenceError(NO_STEP, history=history)
+        if arrived(history, tolerance):
+            if not is_top(hessian):  # a saddle is level too
+                raise ConvergenceError(NO_TOP, history=history)
+            return history
+
+        value, gradient, hessian = objective(theta + step)
+        while damped and not is_progress(here, step, value, gradient):
+            step = step / 2
+            value, gradient, hessian = objective(theta + step)
+        theta = theta + step
+    message = f"Newton's method had not converged after {max_steps} steps."
+    raise ConvergenceError(message, history=history)
 
 
 @np.errstate(all="ignore")  # divergence is reported once, as an error

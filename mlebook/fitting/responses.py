@@ -5,6 +5,7 @@ from collections.abc import Callable
 import numpy as np
 from numpy import ndarray as Array
 
+from mlebook.fitting.categories import levels_of
 from mlebook.fitting.errors import FitError, listed
 from mlebook.fitting.tables import Column, numbers
 
@@ -41,7 +42,7 @@ def counts(y: Column, weights: Array | None) -> tuple[Array, None]:
 
 def _classes(y: Column, weights: Array | None) -> Array:
     values = _counted(y, weights)
-    if values.dtype.kind in "biuf":
+    if y.order is None and values.dtype.kind in "biuf":
         low, high = values.min(), values.max()
         two = low < high and low % 1 == high % 1 == 0 and ((values == low) | (values == high)).all()
         if two:  # much quicker than sorting
@@ -50,17 +51,7 @@ def _classes(y: Column, weights: Array | None) -> Array:
         y.refuse(_fractional(y.values), "fractions", remedy)
         classes = np.unique(values)
     else:
-        labels = values.tolist()
-        if not all(isinstance(label, str) for label in labels):
-            kinds = sorted({type(label).__name__ for label in values})
-            raise FitError(
-                f"y has labels of {listed('type', kinds)}. Use only strings, or only whole numbers."
-            )
-        classes = np.array(sorted(set(labels)), dtype=object)
-        bare = [label.strip() for label in classes]
-        if len(set(bare)) < len(bare):
-            twins = [label for label in classes if bare.count(label.strip()) > 1]
-            raise FitError(f"y has the {listed('label', twins)}, which differ only by spaces. Strip them.")
+        classes = np.array(levels_of(values, "y", y.order), dtype=values.dtype if y.order else object)
     if len(classes) == 1:
         raise FitError(
             f"y has only the {listed('class', classes)}. A fit needs rows from at least two classes."
@@ -69,7 +60,7 @@ def _classes(y: Column, weights: Array | None) -> Array:
 
 
 def two_classes(y: Column, weights: Array | None) -> tuple[Array, Array | None]:
-    if weights is not None and _fractional(y.values).any():
+    if weights is not None and y.order is None and _fractional(y.values).any():
         y.refuse((y.values < 0) | (y.values > 1), "values outside [0, 1]", "Pass successes / trials.")
         counted = _counted(y, weights)
         if counted.max() > 0 and counted.min() < 1:

@@ -1,182 +1,239 @@
-"""A fitted model: its estimates, predictions, intervals and tests."""
+"""A fitted regression: its estimates, predictions and residuals."""
 
 import math
-from collections.abc import Sequence
-from functools import cached_property
-from numbers import Real
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
 from numpy import ndarray as Array
-from numpy.typing import ArrayLike
 
-from mlebook.fitting.basis import predictor
+from mlebook.fitting.basis import predictor, weighted
+from mlebook.fitting.blocks import Block
 from mlebook.fitting.errors import FitError, listed
+from mlebook.fitting.estimates import Estimates, half_width
 from mlebook.fitting.families import GAUSSIAN, special
-from mlebook.fitting.inference import Profile, Test, check_unchanged
-from mlebook.fitting.inputs import read_new_rows
+from mlebook.fitting.inference import Profile, check_unchanged
+from mlebook.fitting.inputs import read_new_rows, read_new_weights
 from mlebook.fitting.least_squares import polish
 from mlebook.fitting.maximise import Maximum, in_user_terms
-from mlebook.fitting.optimisers import History, is_negative_definite, newton_step
-from mlebook.fitting.summary import Summary, summarise
-from mlebook.fitting.tables import numbers, read_column
+from mlebook.fitting.optimisers import History, Iterate
+from mlebook.fitting.residuals import RESIDUALS, pearson
+from mlebook.fitting.spans import check_nested, overall_contrasts
+from mlebook.fitting.summary import Summary, summarise_regression
+from mlebook.fitting.threads import lazy
 
-Columns = str | Sequence[str] | None
 
-
-class Fit:
+class Fit(Estimates):
     """A maximum of the likelihood, and what can be inferred from it.
 
     `coef` has the intercept first, in the order of `names`; softmax has a row for each class after the
-    first. `classes` is sorted, so with two of them the positive class is `classes[1]`.
+    first. With two classes the positive one is `classes[1]`.
     """
 
-    def __init__(self, maximum: Maximum) -> None:
-        likelihood, theta, root, history = self._maximum = maximum
-        data = likelihood.data
-        self.family, self.penalty = likelihood.family.name, likelihood.penalty
-        self.names, self.classes, self.nobs = data.names, data.classes, data.count
-        self.df_model = theta.size - (float(np.vdot(root, likelihood.ridge @ root)) if self.penalty else 0)
-        self.df_resid = self.nobs - self.df_model
-        self.coef = theta.dot(likelihood.to_user.T)
-        # The covariance is _root @ _root.T. Keeping the factor keeps digits, and the range of its square.
+    def __init__(self, maximum: Maximum, penalty: float, errors: str, clusters: Array | None) -> None:
+        likelihood, theta, root, _ = self._maximum = maximum
+        data = self._data = likelihood.data
+        self.family, self.penalty, self.errors = likelihood.family.name, penalty, errors
+        self.weighting, self._names, self._groups = data.weighting, data.names, data.table.groups()
+        self.nobs = data.size if self.weighting == "relative" else data.count
+        self._units = data.size if self.weighting == "trials" else self.nobs  # that have a residual each
+        self.df_model = theta.size - (float(np.vdot(root, likelihood.ridge @ root)) if penalty else 0)
+        self.df_resid = self._units - self.df_model
+        self._coef = theta.dot(likelihood.to_user.T)
         self._root = (likelihood.to_user @ root.reshape(*data.shape, -1)).reshape(root.shape)
-        self.stderr = np.hypot.reduce(self._root, axis=1, initial=0).reshape(data.shape)
         self.sigma: float | None = None
         if likelihood.family is GAUSSIAN:
-            if not self.df_resid > 1e-9 * self.nobs:
-                raise FitError(
-                    f"{self.nobs:g} observations leave nothing to estimate the variance from, after "
-                    f"{self.df_model:.3g} coefficients. Add rows or drop columns."
-                    + " A row counts as many times as its weight."
-                    * (data.arrays.weights is not None)
-                )
-            self.coef, self._squares = polish(maximum, self.coef, self.stderr)
-            self.sigma = math.sqrt(self._squares / self.df_resid)
+            self._df = self._residual_freedom()
+            self._coef, self._squares = polish(maximum, self._coef, self.stderr)
+            self.sigma = math.sqrt(self._squares / self._df)
+        if errors in ("sandwich", "clustered") and self.sigma != 0:
+            self._use_sandwich(self._scores(clusters is None), data.size, data.height, clusters, self._units)
+        elif self.sigma is not None:
             self._root *= self.sigma
-            self.stderr *= self.sigma
-        if not math.isfinite(np.add.reduce(self.coef + self.stderr, None)):
+        elif errors == "dispersion":
+            self._df, self._dispersion = self._residual_freedom(), self._pearson_dispersion()
+            self._root *= math.sqrt(self._dispersion)
+        if not math.isfinite(np.add.reduce(self._coef + self.stderr, None)):
             raise FitError("The coefficients or their errors overflow double precision. Rescale X or y.")
 
-    @cached_property
-    def cov(self) -> Array:
-        """The inverse of the observed information, in the order of coef.ravel()."""
-        return self._root @ self._root.T
+    @property
+    def classes(self) -> Array | None:
+        return None if self._data.classes is None else self._data.classes.copy()
 
-    @cached_property
+    @lazy
     def history(self) -> History:
         """Newton's iterates on the whole data set, with the objective at each."""
         return in_user_terms(self._maximum.likelihood, self._maximum.history)
 
-    @cached_property
+    @lazy
     def _unpenalised(self) -> float:
         likelihood, theta, _, history = self._maximum
         return history[-1].value + (
             theta.ravel() @ likelihood.ridge @ theta.ravel() / 2 if self.penalty else 0
         )
 
-    @cached_property
+    @property
     def loglik(self) -> float:
         """The log-likelihood at coef, without the penalty. The Gaussian variance is at its MLE."""
         if self.sigma is None:
             return float(self._unpenalised + self._maximum.likelihood.constant)
-        return (
-            float(-self.nobs / 2 * (np.log(2 * np.pi * self._squares / self.nobs) + 1))
-            if self.sigma
-            else np.inf
-        )
+        if not self.sigma:
+            return math.inf
+        value = -self.nobs / 2 * (math.log(2 * math.pi * self._squares / self.nobs) + 1)
+        if self.weighting == "relative":  # a row's variance is sigma^2 / weight
+            value += self._data.total(lambda block: float(np.log(block.weights).sum())) / 2  # type: ignore[arg-type]
+        return value
 
-    @cached_property
+    @lazy
     def deviance(self) -> float:
         """Twice the log-likelihood lost against fitting every row exactly; the Gaussian one is the RSS."""
         if self.sigma is not None:
             return float(self._squares)
-        likelihood = self._maximum.likelihood
-        best = likelihood.data.total(lambda block: block.weigh(likelihood.family.saturated(block.y)).sum())
+        saturated = self._maximum.likelihood.family.saturated
+        best = self._data.total(lambda block: block.weigh(saturated(block.y)).sum())
         return max(0.0, float(2 * (best - self._unpenalised)))
 
-    @property
-    def aic(self) -> float:
-        return -2 * self.loglik + 2 * (self.df_model + (self.sigma is not None))
+    @lazy
+    def dispersion(self) -> float:
+        """Pearson's statistic over its degrees of freedom: near 1 if the family's variance is right."""
+        if self.sigma is not None:
+            return self.sigma**2
+        check_unchanged(self._maximum)
+        return self._pearson_dispersion()
 
-    @property
-    def bic(self) -> float:
-        return -2 * self.loglik + float(np.log(self.nobs)) * (self.df_model + (self.sigma is not None))
+    @np.errstate(all="ignore")
+    def residuals(self, kind: str = "deviance") -> Array:
+        """Each row's "deviance", "pearson" or "response" residual. The first two include its weight."""
+        _check_kind(kind, [*RESIDUALS])
+        check_unchanged(self._maximum)
+        likelihood, theta = self._maximum[:2]
 
-    @property
-    def pvalues(self) -> Array:
-        """Two-sided Wald tests that each coefficient is 0."""
-        self._check_testable()
-        size = -abs(self.coef / self.stderr)
-        return 2 * (special().ndtr(size) if self.sigma is None else special().stdtr(self.df_resid, size))
+        def of(block: Block) -> list[Array]:
+            values = RESIDUALS[kind](likelihood.family, block.y, likelihood.eta(block, theta))
+            if kind == "response" or block.weights is None:
+                return [values]
+            return [np.where(block.weights > 0, values.T * np.sqrt(block.weights), 0).T]
+
+        return np.concatenate(replace(self._data, rows=None).total(of))
 
     def predict(self, X: Any, kind: str = "mean", *, offset: Any = None) -> Array:
         """The "mean" of y (probabilities, for classes), the "linear" predictor or the likeliest "class"."""
-        kinds = ["mean", "linear"] + ["class"] * (self.classes is not None)
-        if kind not in kinds:
-            raise FitError(
-                f"There is no kind {kind!r} for this fit. Choose from the {listed('kind', kinds)}."
-            )
-        rows, offset = read_new_rows(X, offset, self._maximum.likelihood.data)
-        eta = predictor(rows, self.coef, offset)
-        if kind == "class" and self.classes is not None:
-            return self.classes[np.column_stack([np.zeros(len(eta)), eta]).argmax(axis=1)]
+        classes = self._data.classes
+        _check_kind(kind, ["mean", "linear"] + ["class"] * (classes is not None))
+        rows, offset = read_new_rows(X, offset, self._data)
+        eta = predictor(rows, self._coef, offset)
+        if kind == "class" and classes is not None:
+            return classes[np.column_stack([np.zeros(len(eta)), eta]).argmax(axis=1)]
         return eta if kind == "linear" else self._maximum.likelihood.family.mean(eta)
 
-    def interval(self, level: float = 0.95, method: str = "wald", *, columns: Columns = None) -> Array:
-        """A "wald" or "profile" interval for each coefficient: the shape of coef, then (low, high)."""
-        if not isinstance(level, Real) or not 0 < level < 1:
-            raise FitError(f"level is {level!r}. Pass a number between 0 and 1, such as 0.95.")
-        if method not in ("wald", "profile"):
-            raise FitError(f"There is no method {method!r}. Choose 'wald' or 'profile'.")
-        chosen, tail = self._positions(self.names if columns is None else columns), (1 - level) / 2
-        z = width = -special().ndtri(tail)
-        if self.sigma is not None and method == "wald":
-            width = -special().stdtrit(self.df_resid, tail)
-        elif (
-            self.sigma is not None and not self.penalty
-        ):  # the profile is -n/2 log RSS, and RSS is a parabola
-            width = np.sqrt(self.df_resid * np.expm1(z**2 / self.nobs))
-        moves = self.stderr.flat[chosen][..., None] * [-width, width]
-        if self.sigma is None and method == "profile":
+    def predict_interval(
+        self, X: Any, kind: str = "mean", *, level: float = 0.95, offset: Any = None, weights: Any = None
+    ) -> Array:
+        """An interval for the "mean", the "linear" predictor or a new Gaussian "observation".
+
+        It has the shape of predict's answer, then (low, high).
+        """
+        _check_kind(kind, ["mean", "linear"] + ["observation"] * (self.sigma is not None))
+        if weights is not None and kind != "observation":
+            raise FitError("weights set the variance of a new observation. Pass kind='observation' too.")
+        reach = half_width(level, self._df) * np.array([-1, 1])
+        rows, offset = read_new_rows(X, offset, self._data)
+        eta = predictor(rows, self._coef, offset)
+        design = weighted(rows, np.ones(len(rows)), self._data.intercept)
+        noise = np.moveaxis(design @ self._root.reshape(*self._coef.shape, -1), -2, 0)  # in eta, by source
+        mean = self._maximum.likelihood.family.mean
+        if kind == "mean" and eta.ndim == 2:
+            (eta, noise), mean = _against_the_rest(eta, noise), special().expit
+        spread = np.hypot.reduce(noise, axis=-1, initial=0)
+        if kind == "observation":
+            precision = read_new_weights(weights, len(rows), self.weighting == "relative")
+            spread = np.hypot(spread, self.sigma / np.sqrt(precision))
+        ends = eta[..., None] + spread[..., None] * reach
+        return mean(ends) if kind == "mean" else ends
+
+    def summary(self, level: float = 0.95) -> Summary:
+        return summarise_regression(self, level)
+
+    @property
+    def _parameter_count(self) -> float:
+        return self.df_model + (self.sigma is not None)
+
+    def _residual_freedom(self) -> float:
+        freedom = self._units * math.prod(self._data.shape[:-1]) - self.df_model
+        if not freedom > 1e-9 * self._units:
+            raise FitError(
+                f"{self._units:g} observations leave nothing to estimate the variance from, after "
+                f"{self.df_model:.3g} coefficients. Add rows or drop columns."
+                + " A row counts as many times as its weight."
+                * (self.weighting == "counts")
+            )
+        return freedom
+
+    @np.errstate(all="ignore")
+    def _pearson_dispersion(self) -> float:
+        likelihood, theta = self._maximum[:2]
+
+        def squares(block: Block) -> float:
+            return block.weigh(pearson(likelihood.family, block.y, likelihood.eta(block, theta)) ** 2).sum()
+
+        return float(self._data.total(squares) / self._residual_freedom())
+
+    def _scores(self, separately: bool) -> Any:
+        likelihood, theta, root, _ = self._maximum
+        basis, data = likelihood.basis, self._data
+        power = 0.5 if separately and self.weighting == "counts" else 1  # w copies add w squares, not w^2
+
+        def scores(rows: Any) -> Array:
+            block = data.block(rows)
+            score = likelihood.family.score(block.y, likelihood.eta(block, theta)).reshape(len(block.y), -1)
+            factor = np.ones(len(score)) if block.weights is None else block.weights**power
+            design = weighted(basis.rows(block.X), factor, data.intercept) / basis.scale
+            return (score[:, :, None] * design[:, None, :]).reshape(len(score), -1) @ root
+
+        return scores
+
+    def _profile(self, contrasts: Array) -> Profile:
+        likelihood, _, root, _ = self._maximum
+        to_user = (contrasts.reshape(len(contrasts), *self._data.shape) @ likelihood.to_user).reshape(
+            contrasts.shape
+        )
+        return Profile(self._maximum, to_user @ root)
+
+    def _restricted(self, contrasts: Array, values: Array) -> Iterate:
+        if self.sigma is None:
+            check_unchanged(self._maximum)
+            return self._profile(contrasts).at(values - contrasts @ self._coef.ravel())
+        # The RSS is a parabola, so only the line to the hypothesis matters. The variance is refitted too.
+        rise = self._distance(contrasts, values) / self.df_resid  # of the RSS, relatively
+        slope = np.array([math.sqrt(self.nobs * rise / (1 + rise))])
+        return Iterate(None, -self.nobs / 2 * math.log1p(rise), slope, -np.eye(1))
+
+    def _profile_ends(self, chosen: Array, z: float) -> Array:
+        width = z
+        if self.sigma is not None and not self.penalty:  # the profile is -n/2 log RSS
+            width = math.sqrt(self.df_resid * math.expm1(z**2 / self.nobs))
+        moves = self.stderr.flat[chosen][..., None] * [-width, width] / math.sqrt(self._dispersion)
+        if self.sigma is None:
             check_unchanged(self._maximum)
             for place in np.ndindex(moves.shape):
-                profile = Profile(self._maximum, self._root[[chosen[place[:-1]]]])
+                profile = self._profile(np.eye(1, self._coef.size, int(chosen[place[:-1]])))
                 moves[place] = profile.crossing(z**2 / 2, moves[place])
-        return self.coef.flat[chosen][..., None] + moves
+        return self._coef.flat[chosen][..., None] + moves
 
-    def wald_test(self, columns: Columns = None, value: ArrayLike = 0) -> Test:
-        """Test that the columns' coefficients (by default all but the intercept) equal `value`."""
-        profile, move = self._hypothesis(columns, value)
-        statistic = float(np.sum((profile.per_move @ move) ** 2))
-        if self.sigma is None:
-            return _chi_squared(statistic, len(move))
-        return Test(
-            statistic, len(move), float(special().fdtrc(len(move), self.df_resid, statistic / len(move)))
-        )
-
-    def lr_test(self, columns: Columns = None, value: ArrayLike = 0) -> Test:
-        """The likelihood-ratio test of the same hypothesis as wald_test."""
-        profile, move = self._hypothesis(columns, value)
-        if self.sigma is not None:
-            rise = self.wald_test(columns, value).statistic / self.df_resid  # of the RSS, relatively
-            return _chi_squared(self.nobs * np.log1p(rise), len(move))
-        check_unchanged(self._maximum)
-        return _chi_squared(-2 * profile.at(move).value, len(move))
-
-    def score_test(self, columns: Columns = None, value: ArrayLike = 0) -> Test:
-        """The score test of the same hypothesis as wald_test."""
-        profile, move = self._hypothesis(columns, value)
-        if self.sigma is not None:
-            rise = self.wald_test(columns, value).statistic / self.df_resid
-            return _chi_squared(self.nobs * rise / (1 + rise), len(move))
-        check_unchanged(self._maximum)
-        point = profile.at(move)
-        if not is_negative_definite(point.hessian):
+    def _overall(self) -> Array:
+        if not self._data.intercept:
+            check_unchanged(self._maximum)
+        contrasts = overall_contrasts(self._maximum.likelihood)
+        if not len(contrasts):
             raise FitError(
-                "The information vanishes at those values, so there is no score test. Use lr_test."
+                f"The model is only a constant. To test that, name the {listed('column', self._names)}."
             )
-        return _chi_squared(point.gradient @ newton_step(point.gradient, point.hessian), len(move))
+        return np.kron(np.eye(math.prod(self._data.shape[:-1])), contrasts)
+
+    def _check_contains(self, smaller: "Fit") -> None:
+        check_unchanged(self._maximum)
+        check_unchanged(smaller._maximum)
+        check_nested(smaller._maximum, self._maximum)
 
     def _check_testable(self) -> None:
         if self.penalty:
@@ -184,36 +241,16 @@ class Fit:
         if self.sigma == 0:
             raise FitError("The fit is exact, so there is no variance to test against.")
 
-    def _positions(self, columns: str | Sequence[str]) -> Array:
-        """Where the columns' coefficients are in coef.ravel()."""
-        names = [str(name) for name in ([columns] if np.ndim(columns) == 0 else columns)]
-        if not names or len(set(names)) < len(names) or not set(names) <= set(self.names):
-            raise FitError(
-                f"columns is {columns!r}. Choose from the {listed('column', self.names)}, once each."
-            )
-        return np.arange(self.coef.size).reshape(self.coef.shape)[
-            ..., [self.names.index(name) for name in names]
-        ]
 
-    def _hypothesis(self, columns: Columns, value: ArrayLike) -> tuple[Profile, Array]:
-        self._check_testable()
-        value = numbers(read_column(np.ravel(value), "value"))
-        slopes = self.names[self._maximum.likelihood.data.intercept :]
-        chosen = self._positions(slopes if columns is None else columns)
-        if np.size(value) not in (1, chosen.size):
-            raise FitError(f"value must be one number, or one for each of the {chosen.size} coefficients.")
-        return Profile(self._maximum, self._root[chosen.ravel()]), value - self.coef.flat[chosen.ravel()]
-
-    def summary(self, level: float = 0.95) -> Summary:
-        return summarise(self, level)
-
-    def __repr__(self) -> str:
-        return repr(self.summary())
-
-    def _repr_mimebundle_(self, **_: Any) -> dict[str, str]:
-        return self.summary()._repr_mimebundle_()
+def _check_kind(kind: str, kinds: list[str]) -> None:
+    if kind not in kinds:
+        raise FitError(f"There is no kind {kind!r} for this fit. Choose from the {listed('kind', kinds)}.")
 
 
-def _chi_squared(statistic: float, df: int) -> Test:
-    statistic = max(0.0, float(statistic))
-    return Test(statistic, df, float(special().chdtrc(df, statistic)))
+def _against_the_rest(eta: Array, noise: Array) -> tuple[Array, Array]:
+    """Each class's log-odds against all the others, and its noise by the delta method."""
+    eta = np.column_stack([np.zeros(len(eta)), eta])
+    itself = np.eye(eta.shape[1])
+    others = np.where(itself, -np.inf, eta[:, None, :])
+    slopes = itself - special().softmax(others, axis=2)
+    return eta - special().logsumexp(others, axis=2), slopes[:, :, 1:] @ noise

@@ -6,6 +6,7 @@ of the rows of A with positive weights is zero (Stiemke's lemma). The shortest c
 of at least 1 settles which: if it is not zero, it is such a v.
 """
 
+from contextlib import suppress
 from typing import Any
 
 import numpy as np
@@ -22,10 +23,11 @@ TIE = 1e-13  # a margin this small, for a unit row and a unit direction, is the 
 def _nonnegative_least_squares(A: Array, b: Array) -> Array:
     from scipy.optimize import lsq_linear, nnls
 
-    weights, residual = nnls(A, b, maxiter=30 * sum(A.shape))
-    if abs(np.linalg.norm(A @ weights - b) - residual) <= 1e-6 * np.linalg.norm(b):
-        return weights
-    # On columns that cancel exactly, nnls can return weights that do not give the residual it reports.
+    # On columns that cancel exactly, nnls can give up, or return weights that miss the residual it reports.
+    with suppress(RuntimeError, ValueError):
+        weights, residual = nnls(A, b, maxiter=30 * sum(A.shape))
+        if abs(np.linalg.norm(A @ weights - b) - residual) <= 1e-6 * np.linalg.norm(b):
+            return weights
     return lsq_linear(A, b, bounds=(0, np.inf), method="bvls", tol=1e-14).x
 
 

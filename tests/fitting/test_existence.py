@@ -100,6 +100,15 @@ def test_separation_names_the_columns_that_cause_it(rows, simulate):
     assert mlebook.fit(*arguments, penalty=1).coef[-1] > 0
 
 
+def test_separation_is_found_though_nnls_gives_up(simulate, monkeypatch):
+    def give_up(*_, **__):
+        raise RuntimeError("Maximum number of iterations reached.")
+
+    monkeypatch.setattr("scipy.optimize.nnls", give_up)
+    X, _ = simulate("logistic", 200, 6)
+    assert outcome(X, X[:, 1] + X[:, 4] > 0.3).columns == ("x2", "x5")
+
+
 def test_ties_in_decimals_are_still_ties():
     a, b = [0.1, 0.2, 0.3, 0.0, 0.5, 0.4, 0.0, 0.1], [0.2, 0.1, 0.0, 0.3, 0.4, 0.1, 0.1, 0.0]
     with pytest.raises(mlebook.SeparationError, match="'a' and 'b'"):

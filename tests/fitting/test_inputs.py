@@ -115,11 +115,8 @@ def test_inputs_are_never_written_to(family, simulate):
         (FRAME.assign(b=pd.array(with_value(B, None), "Int64")), Y, {}, "'b' of X has missing.* row 'u'"),
         (FRAME.assign(b=pd.array(with_value(Y == 1, None), "boolean")), Y, {}, "'b' of X has missing"),
         (pl.DataFrame({"a": [None, *A[1:]]}), Y, {}, "'a' of X has missing.* row 0"),
-        (FRAME.assign(b=WORDS), Y, {}, "'b' of X has text"),
         (FRAME.assign(a=with_value(A, "n/a")), Y, {}, "'a' of X has text in row 'u'"),
         (X.astype(str), Y, {}, "text"),
-        (FRAME.astype({"b": "category"}), Y, {}, "'b' of X is categorical"),
-        (FRAME["b"].astype("category"), Y, {}, "'b' of X is categorical"),
         (FRAME.assign(a=pd.to_datetime(A)), Y, {}, "'a' of X holds dates"),
         (FRAME.assign(a=pd.to_datetime(A, utc=True)), Y, {}, "'a' of X holds dates"),
         ({"a": [datetime.date(2020, 1, day) for day in A]}, Y, {}, "'a' of X holds dates"),
@@ -158,7 +155,12 @@ def test_inputs_are_never_written_to(family, simulate):
         (X, 1e-200 * Y, {"family": "gaussian"}, "units"),
         (X, 1e200 * Y, {"family": "gaussian"}, "units"),
         (X[:3], A[:3], {"family": "gaussian"}, "nothing to estimate the variance"),
-        (X, Y, {"family": "gaussian", "weights": [1 / 8] * 8}, "as many times as its weight"),
+        (
+            X,
+            Y,
+            {"family": "gaussian", "weights": [1 / 8] * 8, "weighting": "counts"},
+            "as many times as its weight",
+        ),
         (X, Y, {"weights": with_value(A, -1)}, "weights has negative values in row 2"),
         (X, Y, {"weights": 0 * Y}, "Every weight is 0"),
         (X, Y, {"offset": with_value(A, -np.inf, float)}, "offset has missing or infinite values in row 2"),
@@ -188,6 +190,31 @@ def test_predict_matches_columns_by_name():
     for row in (FRAME[["b", "a"]].iloc[2], X[2], {"b": B[2], "a": A[2]}):
         assert_allclose(fit.predict(row), expected[2:3])
     assert fit.predict(FRAME[:0]).shape == (0,)
+
+
+def test_labelled_rows_are_matched_by_name():
+    fit, swapped = mlebook.fit(FRAME, Y), FRAME[["b", "a"]]
+    series = [swapped.iloc[0], *(row for _, row in FRAME[1:].iterrows())]
+    for rows in (series, swapped.to_dict("records"), list(swapped.itertuples()), list(swapped.to_records())):
+        assert_allclose(fit.predict(rows), fit.predict(X))
+        assert_allclose(fit.predict(rows[2]), fit.predict(X)[2:3])
+    assert_allclose(mlebook.fit(series, Y).coef, fit.coef[[0, 2, 1]])
+    with pytest.raises(mlebook.FitError, match="Some rows of X have labels"):
+        fit.predict([[1, 0], swapped.iloc[0]])
+
+
+def test_a_series_is_a_row_or_a_column_as_its_labels_say():
+    fit = mlebook.fit(FRAME[["a"]], Y)
+    assert_allclose(fit.predict(FRAME.iloc[2]), fit.predict(A)[2:3])
+    assert_allclose(fit.predict(FRAME["a"]), fit.predict(A))
+
+
+def test_one_offset_serves_every_row(family, simulate):
+    X, y = simulate(family)
+    fit, plain = mlebook.fit(X, y, family, offset=0.5), mlebook.fit(X, y, family)
+    assert_allclose(fit.predict(X, offset=0.5), plain.predict(X), atol=1e-9)
+    lone = [0.5, 0.5] if family == "softmax" else np.float64(0.5)
+    assert_allclose(fit.predict(X[0], offset=lone), plain.predict(X[:1]), atol=1e-9)
 
 
 def test_one_column_is_predicted_at_a_number():

@@ -28,8 +28,7 @@ def test_many_copies_of_each_row_are_that_row_with_a_weight(family, columns, cop
 
 def test_extra_memory_is_under_a_quarter_of_the_data(family, simulate, monkeypatch):
     X, y = simulate(family, 600_000, 20)
-    blas = mlebook.fitting.blocks._blas()[0]
-    monkeypatch.setattr(mlebook.fitting.blocks, "_blas", lambda: (blas, 2))  # each thread holds one block
+    monkeypatch.setattr("mlebook.fitting.threads.MAX_THREADS", 2)  # each thread holds one block
     tracemalloc.start()
     mlebook.fit(X, y, family)
     peak = tracemalloc.get_traced_memory()[1]

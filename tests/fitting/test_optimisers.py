@@ -1,3 +1,5 @@
+import pickle
+
 import numpy as np
 import pytest
 
@@ -44,11 +46,72 @@ def test_under_separation_the_iterates_run_away():
     assert (np.diff(slopes) > 0).all() and slopes[-1] > 30
 
 
-@pytest.mark.parametrize("start", [[1, 0], [0, 1], [0, 0]])
-def test_a_saddle_is_not_a_maximum(start):
+@pytest.mark.parametrize(
+    ("start", "why"), [([1, 0], "concave"), ([0, 1], "not converged"), ([0, 0], "concave")]
+)
+def test_a_saddle_is_not_a_maximum(start, why):
     H = np.diag([-1.0, 1])
-    with pytest.raises(mlebook.ConvergenceError, match="concave"):
+    with pytest.raises(mlebook.ConvergenceError, match=why):
         mlebook.newton(lambda t: (t @ H @ t / 2, H @ t, H), start)
+
+
+@pytest.mark.parametrize("height", [1e-30, 1, 1e30])
+@pytest.mark.parametrize("unit", [1e-40, 1e-12, 1, 1e15])
+@pytest.mark.parametrize("start", [1e-6, 0.1, 10, 1e9])
+def test_the_answer_does_not_depend_on_any_units(height, unit, start):
+    def waiting(rate):
+        return height * (np.log(rate) - rate / unit), height * (1 / rate - 1 / unit), -height / rate**2
+
+    assert mlebook.newton(waiting, start * unit)[-1].theta == pytest.approx(unit, rel=1e-8, abs=0)
+
+
+@pytest.mark.parametrize("unit", [1e-12, 1e12])
+def test_a_regression_in_any_units(family, unit, simulate):
+    X, y = simulate(family)
+    X, y = X * [unit, 1], y * unit if family == "gaussian" else y
+    fit = mlebook.fit(X, y, family)
+    theta = mlebook.newton(mlebook.objective(X, y, family), np.zeros(fit.coef.shape))[-1].theta
+    assert (abs(theta - fit.coef) < 1e-8 * fit.stderr).all()
+
+
+@pytest.mark.parametrize(("centre", "constant"), [(0, 0), (1e12, 0), (3, 1e25)])
+def test_neither_an_offset_nor_a_constant_ends_the_climb_early(centre, constant):
+    def hill(t):
+        return constant + 1 - np.cosh(t - centre), -np.sinh(t - centre), -np.cosh(t - centre)
+
+    assert abs(mlebook.newton(hill, centre + 4)[-1].theta - centre) < 1e-6
+
+
+@pytest.mark.parametrize("start", [[0, 0], [0, 60], [5, -3]])
+@pytest.mark.parametrize("shift", [0, 1, 0.3])
+def test_a_rise_that_levels_off_has_no_top(start, shift):
+    quasi_separated = mlebook.objective(np.array([-2, -1, 0, 0, 0, 1, 2]) + shift, [0, 0, 0, 1, 1, 1, 1])
+    with pytest.raises(mlebook.ConvergenceError):
+        mlebook.newton(quasi_separated, [start[0] - shift * start[1], start[1]])
+
+
+@pytest.mark.parametrize("log_scale", [-2, 0, 2, 3, 5, 9])
+@pytest.mark.parametrize("log_shape", [-2, -1, 0, 1, 2])
+def test_newton_climbs_where_the_objective_is_not_concave(log_scale, log_shape):
+    log_time, seen = np.log([3.1, 5.4, 7.9, 9.0, 11.6, 14.2, 15, 15]), np.arange(8) < 6
+
+    def weibull(theta):
+        shape = np.exp(theta[1])
+        z = shape * (log_time - theta[0])
+        hazard = np.exp(z)
+        left = seen - hazard
+        cross = shape * (hazard @ z - left.sum())
+        hessian = [[-(shape**2) * hazard.sum(), cross], [cross, left @ z - hazard @ z**2]]
+        return seen @ (theta[1] + z) - hazard.sum(), [-shape * left.sum(), 6 + left @ z], hessian
+
+    history = mlebook.newton(weibull, [log_scale, log_shape])
+    assert history[-1].theta == pytest.approx([2.54192289, 0.69399460])
+
+
+def test_an_objective_can_be_pickled(family, simulate):
+    objective = mlebook.objective(*simulate(family), family, penalty=1)
+    theta, rows = np.full(6 if family == "softmax" else 3, 0.1), np.arange(9)
+    assert pickle.loads(pickle.dumps(objective))(theta, rows)[0] == objective(theta, rows)[0]
 
 
 def test_newton_reaches_the_fit(family, simulate):
