@@ -71,7 +71,10 @@ def test_intervals_for_the_mean(family, errors, cov_type, simulate):
 @pytest.mark.parametrize("weights", [None, np.linspace(0.3, 2, 80)])
 def test_gaussian_intervals_for_the_mean_and_for_a_new_observation(weights, simulate):
     X, y = simulate("gaussian")
-    fit, new = mlebook.fit(X, y, "gaussian", weights=weights), None if weights is None else np.r_[1, 2, 0.1, 5]
+    fit, new = (
+        mlebook.fit(X, y, "gaussian", weights=weights),
+        None if weights is None else np.r_[1, 2, 0.1, 5],
+    )
     result = sm.WLS(y, sm.add_constant(X), 1 if weights is None else weights).fit()
     theirs = result.get_prediction(sm.add_constant(NEW), weights=new)
     assert_allclose(fit.predict_interval(NEW), theirs.conf_int(), rtol=1e-8)
