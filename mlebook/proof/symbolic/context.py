@@ -37,12 +37,13 @@ class Context(ABC):
     def __init__(self, work: int, unroll: bool) -> None:
         self.work = work
         self.unroll = unroll  # whether ranges of a fixed size are written out
-        self.domains: dict[str, Domain] = {}
-        self.constrained: set[str] = set()  # the variables that hypotheses mention
-        self.families: set[str] = set()  # variables whose indices have no last value
+        self.domains: dict[Any, Domain] = {}
+        self.constrained: set[Any] = set()  # the variables that hypotheses mention
+        self.families: set[Any] = set()  # variables whose indices have no last value
         self.symmetric: list[Atom] = []  # the general entry of each symmetric matrix
         self.definite: list[tuple[Atom, Signs]] = []
         self.facts: list[tuple[Expr, Signs]] = []  # each holds for all its free indices
+        self.supports: dict[Any, Expr] = {}  # what each binomial outcome leaves of its trials
         self.rules: list[Rule] = []
         self.equations: list[Expr] = []  # known to be zero, with no term to solve for
         self.inverses: set[Atom] = set()

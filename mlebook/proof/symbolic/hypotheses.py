@@ -1,5 +1,8 @@
 """Hypotheses, turned into rewrite rules and facts about signs."""
 
+from collections.abc import Callable, Iterator
+from contextlib import suppress
+from dataclasses import dataclass
 from itertools import combinations
 
 from sympy import Expr, Mul, Rational
@@ -16,13 +19,25 @@ from mlebook.proof.symbolic.context import (
     Context,
     Signs,
 )
-from mlebook.proof.symbolic.lowering import Lowering
+from mlebook.proof.symbolic.lowering import Condition, Lowering
 from mlebook.proof.symbolic.rational import factorise, numerator, rational
 from mlebook.proof.symbolic.rules import solve
 from mlebook.proof.symbolic.signs import by_form, domain, multiplied, powered
-from mlebook.proof.symbolic.terms import Atom, atoms, free, is_a, is_general_entry, ordered, place, rename
+from mlebook.proof.symbolic.terms import (
+    Atom,
+    GiveUp,
+    atom,
+    atoms,
+    free,
+    is_a,
+    is_general_entry,
+    ordered,
+    place,
+    rename,
+)
 
 MAX_VECTORS = 4
+WORK_PER_HYPOTHESIS = 8_000
 # What each relation says of the left side minus the right.
 SIGNS = {
     **dict.fromkeys([">", "succ"], POSITIVE),
@@ -31,53 +46,109 @@ SIGNS = {
     **dict.fromkeys(["<=", "preceq"], NONPOSITIVE),
     "!=": NONZERO,
 }
+_IMPLIED = {"positive": POSITIVE, "nonnegative": NONNEGATIVE, "nonzero": NONZERO, "invertible": NONZERO}
+Fact = tuple[Expr, Signs]
 
 
-def _lowered(lowering: Lowering, relation: Relation, node: Node | None = None) -> Expr:
-    """The left side minus the right, with a fresh name for each free index."""
-    env = {index: lowering.ctx.fresh(index.dim.size) for index in relation.indices}
-    return lowering.whole(node or shapes.subtract(relation.left, relation.right), env)
+@dataclass(frozen=True)
+class _Hypothesis:
+    relation: str
+    difference: Expr  # the left side minus the right, with a fresh name for each free index
+    conditions: list[Condition]
+    determinant: Expr | None  # of a definite matrix, taken the way round that makes it positive
+
+    @property
+    def owed(self) -> list[Condition]:
+        return [each for each in self.conditions if not each.is_implied]
 
 
-def assume(ctx: Context, problem: Problem) -> None:
-    lowering = Lowering(ctx)  # a hypothesis holds, so it is defined: its conditions need no proof
-    uses_determinants = any(node.op in ("inverse", "det") for node in problem.claim.nodes())
-    facts: list[tuple[Expr, Signs]] = []
-    zeros: list[Expr] = []
-    nonzero_vectors = []
+def assume(ctx: Context, problem: Problem, is_met: Callable[[Condition], bool]) -> None:
+    """A hypothesis holds, so what the user wrote is defined. Its lowered form may need more than that.
+
+    The slope of |x|³ exists at 0, but is lowered to a quotient by x. Such a hypothesis waits until the
+    others prove what it owes, and is left out if they never do.
+    """
+    wants_determinants = any(node.op in ("inverse", "det") for node in problem.claim.nodes())
+    pending: list[_Hypothesis] = []
     for hypothesis in problem.hypotheses:
         mentioned = hypothesis.left.free | hypothesis.right.free
         ctx.constrained |= {item.key for item in mentioned if isinstance(item, Variable)}
-        difference, relation = _lowered(lowering, hypothesis), hypothesis.relation
+        with suppress(GiveUp):
+            pending.append(_lowered(ctx, hypothesis, wants_determinants))
+
+    def is_paid(hypothesis: _Hypothesis) -> bool:
+        with ctx.rationed(WORK_PER_HYPOTHESIS):
+            return all(map(is_met, hypothesis.owed))
+        return False
+
+    facts: list[Fact] = [(room, NONNEGATIVE) for room in ctx.supports.values()]
+    vectors: list[Atom] = []
+    ready = [each for each in pending if not each.owed]
+    while True:
+        pending = [each for each in pending if each not in ready]
+        _adopt(ctx, ready, facts, vectors)
+        if not (ready := list(filter(is_paid, pending))):
+            return
+        ctx.memo.clear()
+
+
+def _lowered(ctx: Context, hypothesis: Relation, wants_determinants: bool) -> _Hypothesis:
+    lowering, determinant = Lowering(ctx), None
+    env = {index: ctx.fresh(index.dim.size) for index in hypothesis.indices}
+    difference = lowering.whole(shapes.subtract(hypothesis.left, hypothesis.right), env)
+    if wants_determinants and hypothesis.relation in ("succ", "prec"):
+        larger, smaller = (hypothesis.left, hypothesis.right)[:: 1 if hypothesis.relation == "succ" else -1]
+        is_against_zero = lowering.whole(smaller, env).operands[0] == 0
+        matrix = larger if is_against_zero else shapes.subtract(larger, smaller)
+        determinant = lowering.whole(Node("det", matrix), env)
+    return _Hypothesis(hypothesis.relation, difference, list(dict.fromkeys(lowering.conditions)), determinant)
+
+
+def _adopt(ctx: Context, hypotheses: list[_Hypothesis], facts: list[Fact], vectors: list[Atom]) -> None:
+    """Add to the facts so far, and to the vectors known not to be zero."""
+    zeros: list[Expr] = []
+    for hypothesis in hypotheses:
+        difference, relation = hypothesis.difference, hypothesis.relation
+        facts += _implied(hypothesis)
         if relation == "=":
             zeros.append(ctx.opened(difference)[1] if is_a(difference, "table") else difference)
         elif not is_a(difference, "table"):
             facts.append((difference, SIGNS[relation]))
         elif relation == "!=":
             facts.append((matrices.squared_length(ctx, difference), POSITIVE))
-            nonzero_vectors += [difference] * (len(difference.bound) == 1)
+            vectors += [difference] * (len(difference.bound) == 1)
         else:
             (row, column), entry = ctx.opened(difference)
             zeros.insert(0, entry - rename(entry, {row: column, column: row}))
             ctx.definite.append((difference, SIGNS[relation]))
-            is_against_zero = hypothesis.right.op == "table" and hypothesis.right.args[0].data == 0
-            if uses_determinants and relation == "succ" and is_against_zero:
-                facts.append((_lowered(lowering, hypothesis, Node("det", hypothesis.left)), POSITIVE))
-    for table, known in ctx.definite:
-        fitting = [vector for vector in nonzero_vectors if vector.bound[0].size == table.bound[0].size]
-        facts += [(matrices.quadratic_form(ctx, table, vector), known) for vector in (None, *fitting)]
+    forms = [
+        (matrices.quadratic_form(ctx, table, vector), known)
+        for table, known in ctx.definite
+        for vector in (None, *vectors)
+        if not vector or vector.bound[0].size == table.bound[0].size
+    ]
     zeros = [zero for zero in zeros if not _is_symmetry(ctx, zero)]
-    _learn(ctx, facts)
+    _relearn(ctx, facts + forms)
     for zero in (each for general in zeros for each in _written_out(ctx, general)):
-        if (value := ctx.normal(zero)) == 0:
-            continue
-        if solved := solve(ctx, value):
-            facts += _bounds(ctx, *solved)
-            ctx.memo.clear()
-            ctx.facts.clear()
-            _learn(ctx, facts)
-        else:
-            ctx.equations.append(numerator(ctx, value))
+        with suppress(GiveUp):
+            if (value := ctx.normal(zero)) == 0:
+                continue
+            if solved := solve(ctx, value):
+                facts += _bounds(ctx, *solved)
+                ctx.memo.clear()
+                _relearn(ctx, facts + forms)
+            else:
+                ctx.equations.append(numerator(ctx, value))
+
+
+def _implied(hypothesis: _Hypothesis) -> Iterator[Fact]:
+    """What follows from its being defined, as x > 0 does from log x = 10, or from its being definite."""
+    for each in hypothesis.conditions:
+        if each.is_implied and each.kind in _IMPLIED:
+            operand = each.operands[0]
+            yield atom("det", operand) if each.kind == "invertible" else operand, _IMPLIED[each.kind]
+    if hypothesis.determinant is not None:
+        yield hypothesis.determinant, POSITIVE
 
 
 def apply_definiteness(ctx: Context, claim: Relation) -> None:
@@ -93,7 +164,7 @@ def apply_definiteness(ctx: Context, claim: Relation) -> None:
         named = sorted(fitting, key=lambda node: len(node.source))[:3]
         vectors = [node for node in fitting if node.op in ("variable", "add")][:MAX_VECTORS]
         for node in (*vectors, *(shapes.subtract(*pair) for pair in combinations(named, 2))):
-            _learn(ctx, [(matrices.quadratic_form(ctx, table, lowering.whole(node, {})), known | {0})])
+            _learn(ctx, matrices.quadratic_form(ctx, table, lowering.whole(node, {})), known | {0})
 
 
 def _written_out(ctx: Context, expr: Expr) -> list[Expr]:
@@ -122,7 +193,7 @@ def _is_symmetry(ctx: Context, zero: Expr) -> bool:
     return False
 
 
-def _bounds(ctx: Context, solved: Atom, value: Expr) -> list[tuple[Expr, Signs]]:
+def _bounds(ctx: Context, solved: Atom, value: Expr) -> list[Fact]:
     """What was known of an atom is now known of the value that replaces it."""
     ends = domain(ctx, solved)
     facts = [(value, by_form(ctx, solved))]
@@ -132,23 +203,29 @@ def _bounds(ctx: Context, solved: Atom, value: Expr) -> list[tuple[Expr, Signs]]
     return facts
 
 
-def _learn(ctx: Context, facts: list[tuple[Expr, Signs]]) -> None:
-    """Keep each fact as a polynomial, with the factors of known sign divided out."""
-    for fact, known in (
-        each for general, signs in facts for each in ((part, signs) for part in _written_out(ctx, general))
-    ):
+def _relearn(ctx: Context, facts: list[Fact]) -> None:
+    ctx.facts.clear()
+    for general, known in facts:
+        with suppress(GiveUp):  # one fact that cannot be used does not spoil the others
+            _learn(ctx, general, known)
+
+
+def _learn(ctx: Context, general: Expr, signs: Signs) -> None:
+    """Keep a fact as a polynomial, with the factors of known sign divided out. It must be defined."""
+    for fact in _written_out(ctx, general):
         constant, factors = factorise(ctx, ctx.normal(fact))
-        known, unknown = multiplied(known, by_form(ctx, constant)), []
+        known, unknown, found = multiplied(signs, by_form(ctx, constant)), [], []
         for factor, power in factors:
             own = by_form(ctx, factor)
-            if 0 in own and (0 not in known or power < 0):
-                ctx.facts.append((factor, own - {0}))
+            if 0 in own and 0 not in known and power > 0:
                 own -= {0}
-            if len(own := powered(own, power)) == 1:
+                found.append((factor, own))
+            if (own := powered(own, power)) in (POSITIVE, NEGATIVE):
                 known = multiplied(known, own)
             elif power.is_Integer:
                 unknown.append(factor if power.is_odd else factor**2)
             else:
                 known |= {-1, 0, 1}
         if unknown and len(known) < 3:
-            ctx.facts.append((rational(ctx, Mul(*unknown)), known))
+            found.append((rational(ctx, Mul(*unknown)), known))
+        ctx.facts += [each for each in dict.fromkeys(found) if each not in ctx.facts]

@@ -71,7 +71,7 @@ class _Prover(Context):
             difference = lowering.whole(subtract(claim.left, claim.right), indices)
             if claim.left.is_scalar:
                 self.sides = [lowering.whole(side, indices) for side in (claim.left, claim.right)]
-            assume(self, self.problem)
+            assume(self, self.problem, self.is_met)
             for condition in dict.fromkeys(lowering.conditions):  # inner ones first
                 need = _NEEDS.get(condition.kind, "").format(condition.source or r"\text{an argument}")
                 if need in needs:

@@ -21,14 +21,18 @@ from mlebook.proof.symbolic.terms import (
     Index,
     all_atoms,
     atom,
+    atoms,
+    bind,
     count,
     delta,
+    free,
+    key,
     place,
     raised,
     substitute,
 )
 
-Env = Mapping[tree.Index, Index]
+Env = Mapping[Any, Any]  # an Index for each of the tree's, and a Drawn for each variable being averaged over
 Side = Index | None
 # A derivative needs more than a value does: sqrt(u) exists at 0, but has no slope there.
 TO_DIFFERENTIATE = {
@@ -45,6 +49,15 @@ class Condition:
     kind: str
     operands: tuple[Expr, ...]
     source: str
+    is_implied: bool = True  # whether the tree needs it to have a value, or only the lowered form does
+
+
+@dataclass(frozen=True)
+class Drawn:
+    """A random variable inside an expectation. No hypothesis about its observed value applies to it."""
+
+    key: Any
+    ceiling: str = ""  # a binomial's number of trials, spelled out
 
 
 class Lowering:
@@ -56,6 +69,10 @@ class Lowering:
 
     def need(self, kind: str, source: str, *operands: Expr) -> None:
         self.conditions.append(Condition(kind, operands, source))
+
+    def disown(self, start: int) -> None:
+        """The tree may have a value though the conditions noted since `start` fail."""
+        self.conditions[start:] = [replace(each, is_implied=False) for each in self.conditions[start:]]
 
     def index(self, index: tree.Index, env: Env) -> Index:
         if not index.position:
@@ -98,10 +115,7 @@ class Lowering:
             case "constant":
                 return atom("exp", ONE) if data == "e" else atom("pi")
             case "variable":
-                self.ctx.domains.setdefault(data[0].key, data[0].domain)
-                self.ctx.families |= {data[0].key} if data[1] else set()
-                members = (self.index(index, env) for index in data[1])
-                return atom("variable", data=data[0].key, indices=(*members, *filter(None, (row, column))))
+                return self.variable(node, env, row, column)
             case "index":
                 return atom("index", indices=(self.index(data, env),))
             case "nudge":
@@ -113,7 +127,11 @@ class Lowering:
             case "negative":
                 return -same(args[0])
             case "scale":
-                return self.entry(args[0], env) * same(args[1])
+                factor, start = self.entry(args[0], env), len(self.conditions)
+                other = same(args[1])
+                if any(each.head == "delta" for each in atoms(factor)):
+                    self.disown(start)  # this is how a relation is limited to i ≠ j
+                return factor * other
             case "divide":
                 top, bottom = same(args[0]), self.entry(args[1], env)
                 self.need("nonzero", args[1].source, bottom)
@@ -130,7 +148,7 @@ class Lowering:
                     bound=(inner,),
                 )
             case "component":
-                return self.entry(args[0], env, *(index and self.index(index, env) for index in data))
+                return self.component(node, env)
             case "table":
                 return self.entry(
                     args[0],
@@ -151,10 +169,33 @@ class Lowering:
                 layout = tuple(tuple(dim.is_one for dim in arg.shape) for arg in args)
                 return atom("unknown", ONE, *(self.whole(arg, env) for arg in args), data=(data[0], layout))
             case "expectation":
-                mean = atom("mean", same(args[0]), *(self.law(law, env) for law in args[1:]))
-                self.need("finite", node.source, mean)
-                return mean
+                return self.expectation(node, env, row, column)
         raise AssertionError(node.op)
+
+    def variable(self, node: Node, env: Env, row: Side, column: Side) -> Expr:
+        variable, member = node.data
+        name = env.get(variable, variable.key)
+        self.ctx.domains.setdefault(name, variable.domain)
+        self.ctx.families |= {name} if member else set()
+        indices = (*(self.index(index, env) for index in member), *filter(None, (row, column)))
+        return atom("variable", data=name, indices=indices)
+
+    def component(self, node: Node, env: Env) -> Expr:
+        array, (row, column) = node.args[0], (index and self.index(index, env) for index in node.data)
+        is_special = row == column or any(index and index.is_fixed for index in (row, column))
+        if is_special and array.op != "variable":
+            self.whole(array, env)  # the entries that are not picked must be defined too
+        return self.entry(array, env, row, column)
+
+    def expectation(self, node: Node, env: Env, row: Side, column: Side) -> Expr:
+        body, *written = node.args
+        laws = [self.law(law, env) for law in written]
+        drawn = {own.data[0]: law.data[0] for own, law in zip(written, laws, strict=True)}
+        start = len(self.conditions)
+        mean = atom("mean", self.entry(body, {**env, **drawn}, row, column), *laws)
+        self.disown(start)  # an outcome may have no chance
+        self.need("finite", node.source, mean)
+        return mean
 
     def power(self, base: Expr, exponent: Expr, source: str) -> Expr:
         if exponent.is_Integer:
@@ -174,8 +215,10 @@ class Lowering:
 
     def big_operator(self, node: Node, env: Env, row: Side, column: Side) -> Expr:
         own, skipped = node.data
-        index = self.ctx.fresh(own.dim.size)
+        index, start = self.ctx.fresh(own.dim.size), len(self.conditions)
         body = self.entry(node.args[0], {**env, own: index}, row, column)
+        if skipped:
+            self.disown(start)  # a skipped term is still there in the lowered form, times 0
         kept = Mul(*(1 - delta(index, self.index(other, env)) for other in skipped))
         if node.op == "sum":
             return atom("sum", body * kept, bound=(index,))
@@ -204,13 +247,14 @@ class Lowering:
                     else TO_DIFFERENTIATE.get(condition.kind, condition.kind)
                 )
                 operands = tuple(substitute(operand, {by: ZERO}) for operand in condition.operands)
-                self.conditions[position] = replace(condition, kind=kind, operands=operands)
+                self.conditions[position] = Condition(
+                    kind, operands, condition.source, condition.is_implied and kind == condition.kind
+                )
         self.ctx.spend(len(self.conditions) // 4)
         return substitute(derivative(self.ctx, body, by), {by: ZERO})
 
     def law(self, node: Node, env: Env) -> Atom:
         variable, own, name = node.data
-        self.ctx.domains[variable.key] = variable.domain
         indices = tuple(self.ctx.fresh(index.dim.size) for index in own)
         parameters = [self.entry(arg, {**env, **dict(zip(own, indices, strict=True))}) for arg in node.args]
         for parameter, arg, domain in zip(parameters, node.args, LAWS[name].parameters, strict=True):
@@ -220,4 +264,11 @@ class Lowering:
                 self.need("nonnegative", f"1 - {arg.source}", 1 - parameter)
             if domain.integer:
                 self.need("whole", arg.source, parameter)
-        return atom("law", *parameters, data=(variable.key, name), bound=indices)
+        drawn = Drawn(variable.key)
+        if name == "binomial" and free(parameters[0]) <= set(indices):
+            drawn = Drawn(variable.key, key(bind("table", indices, parameters[0])))
+            # |m| and not m, or this fact could prove the law's own condition that m ≥ 0.
+            room = atom("abs", parameters[0]) - atom("variable", data=drawn, indices=indices)
+            self.ctx.supports.setdefault(drawn, room)
+        self.ctx.domains[drawn] = LAWS[name].support
+        return atom("law", *parameters, data=(drawn, name), bound=indices)
