@@ -1,10 +1,12 @@
 """The prover and the evaluator each look at every step; the verdict comes from what they find."""
 
 from collections.abc import Iterable
+from dataclasses import dataclass, replace
 from functools import lru_cache
 
-from mlebook.notation import Link, Setting
-from mlebook.notation.tree import Problem
+from mlebook.notation import Link, NotationError, Setting
+from mlebook.notation.domains import SIZES
+from mlebook.notation.tree import Index, Problem, Variable
 from mlebook.proof.diagnosis import diagnose
 from mlebook.proof.numeric.arithmetic import PRECISION_LOCK
 from mlebook.proof.numeric.report import point_text, sides_text
@@ -12,8 +14,8 @@ from mlebook.proof.numeric.search import Failure, Search
 from mlebook.proof.results import Counterexample, Result, Step, Verdict
 from mlebook.proof.symbolic.kernel import WORK, Attempt, prove
 
-CROSS_CHECKS = 2
-INEQUALITY_CHECKS = 8  # a false one often holds at most points
+FIRST_LOOK = 2  # points tried before the prover starts
+CROSS_CHECKS = 16  # points that a proved step must survive
 SAMPLES = 120
 
 
@@ -41,20 +43,62 @@ def check(claim: str, given: Iterable[str] | Setting = ()) -> Result:
         return Result(setting.lines, tuple(_step(link, setting) for link in setting.links(claim)))
 
 
-def _step(link: Link, setting: Setting) -> Step:
-    problem = link.problem
+@dataclass(frozen=True)
+class Findings:
+    """What the prover and the evaluator each made of one step."""
+
+    problem: Problem
+    attempt: Attempt
+    search: Search
+    failure: Failure | None
+
+    @property
+    def is_conflict(self) -> bool:
+        """A proof promises that the step holds, and that both sides are defined."""
+        return self.attempt.proved and bool(self.failure or self.search.undefined)
+
+
+def examine(problem: Problem, work_if_refuted: int = WORK // 50) -> Findings | None:
+    """None if no values are found that satisfy the setting, so that nothing is proved vacuously."""
+    problem = _with_every_size(problem)
     search = Search(problem)
-    failure = search.run(CROSS_CHECKS if problem.claim.relation == "=" else INEQUALITY_CHECKS)
+    failure = search.run(FIRST_LOOK)
     if not search.witnesses:
+        return None
+    attempt = prove(problem, work_if_refuted if failure else WORK)
+    samples = CROSS_CHECKS if attempt.proved else SAMPLES // 4 if attempt.needs else SAMPLES
+    return Findings(problem, attempt, search, failure or search.run(samples))
+
+
+def _with_every_size(problem: Problem) -> Problem:
+    """A size may be named only as the range of an index, as n is for x_1 in x_1, ..., x_n."""
+    indices = {item for node in problem.nodes() for item in node.free if isinstance(item, Index)}
+    ranges = problem.ranges() | {size for each in indices for size in (each.position, each.dim.size) if size}
+    missing = sorted({size.name for size in ranges if size.name}.difference(problem.sizes), key=str)
+    return replace(problem, sizes=problem.sizes | {name: Variable(name, domain=SIZES) for name in missing})
+
+
+def _step(link: Link, setting: Setting) -> Step:
+    try:
+        return _judged(link, setting)
+    except (NotationError, CheckerBug):
+        raise
+    except Exception as error:  # one step that trips a library must not lose the verdicts on the others
+        message = f"The checker failed on this step ({type(error).__name__}); please report it."
+        return Step(link.left, link.relation, link.right, Verdict.UNDECIDED, message, reading=link.reading)
+
+
+def _judged(link: Link, setting: Setting) -> Step:
+    if not (findings := examine(link.problem)):
         raise setting.hypotheses[-1].error(
             "the setting contradicts itself, or is too tight for an example to be found: "
             "no values were found that satisfy "
-            + ", ".join(dict.fromkeys(hypothesis.source for hypothesis in problem.hypotheses))
+            + ", ".join(dict.fromkeys(hypothesis.source for hypothesis in link.problem.hypotheses))
         )
-    attempt = prove(problem, WORK // 50 if failure else WORK)
-    if attempt.proved and failure:
-        raise CheckerBug(f"both proved and refuted; please report it: {problem.claim.source}")
-    failure = failure or (None if attempt.proved else search.run(SAMPLES // 4 if attempt.needs else SAMPLES))
+    problem, attempt, search, failure = findings.problem, findings.attempt, findings.search, findings.failure
+    if findings.is_conflict:
+        found = "refuted" if failure else "found undefined"
+        raise CheckerBug(f"both proved and {found}; please report it: {problem.claim.source}")
     verdict, message, counterexample = Verdict.PROVED, "", None
     if failure:
         counterexample = _counterexample(problem, search.smallest(failure), diagnose(problem, failure))

@@ -1,6 +1,7 @@
-"""Set the prover against the evaluator, with the checker's own cross-check out of the way.
+"""Set the prover against the evaluator, as the checker does, but with its full effort even on a refuted step.
 
-usage: python -m tests.soundness.attack [--random COUNT] [--jobs N]     (or: make soundness)
+usage: python -m tests.soundness.attack [--random COUNT] [--hypotheses COUNT] [--jobs N]
+   or: make soundness
 """
 
 import argparse
@@ -13,16 +14,16 @@ from random import Random
 from hypothesis import HealthCheck, Phase, given, seed, settings
 
 from mlebook.notation import NotationError, Setting
+from mlebook.proof.checker import examine
 from mlebook.proof.numeric.arithmetic import TooHard
 from mlebook.proof.numeric.evaluator import Budget, OutOfSteps
-from mlebook.proof.numeric.search import Search, failure_at
+from mlebook.proof.numeric.search import failure_at
 from mlebook.proof.numeric.witness import holds_at
-from mlebook.proof.symbolic.kernel import prove
-from tests.soundness.formulas import claims
+from mlebook.proof.symbolic.kernel import WORK
+from tests.soundness.formulas import claims, inferences
 from tests.soundness.mutants import Mutant, book_steps, mutants_of
 
 FAULTS = ("FALSE PROVED", "FALSE REFUTED", "CRASH")
-SAMPLES_IF_PROVED, SAMPLES_OTHERWISE = 16, 120
 _setting = lru_cache(maxsize=64)(Setting)
 
 
@@ -31,18 +32,14 @@ def outcome(claim, lines):
         (link,) = _setting(tuple(lines)).links(claim)
     except NotationError:
         return "rejected"
-    problem = link.problem
-    search = Search(problem)
-    failure = search.run(2)
-    if not search.witnesses:
+    findings = examine(link.problem, work_if_refuted=WORK)
+    if not findings:
         return "rejected"
-    is_proved = prove(problem).proved
-    failure = failure or search.run(SAMPLES_IF_PROVED if is_proved else SAMPLES_OTHERWISE)
-    if is_proved:
-        return "FALSE PROVED" if failure or search.undefined else "proved"
-    if failure:
-        return "refuted" if _stands(problem, failure.point) else "FALSE REFUTED"
-    return "undefined" if search.undefined else "undecided"
+    if findings.attempt.proved:
+        return "FALSE PROVED" if findings.is_conflict else "proved"
+    if findings.failure:
+        return "refuted" if _stands(findings.problem, findings.failure.point) else "FALSE REFUTED"
+    return "undefined" if findings.search.undefined else "undecided"
 
 
 def _stands(problem, point):
@@ -50,9 +47,8 @@ def _stands(problem, point):
     budget = Budget(3_000_000)
     if not holds_at(problem.hypotheses, point, budget):
         return False
-    is_exact = all(not hasattr(value, "_mpf_") for value in point.entries.values())
     try:
-        return not is_exact or failure_at(problem.claim, point, budget, 400) is not None
+        return bool(point.rounded()) or failure_at(problem.claim, point, budget, 400) is not None
     except (TooHard, OutOfSteps):
         return False
 
@@ -70,6 +66,14 @@ def book_mutants():
 
 
 def random_claims(count, start=0):
+    return _generated("random claims", claims(), count, start)
+
+
+def random_inferences(count, start=0, kinds=()):
+    return _generated("random hypotheses", inferences(*kinds), count, start)
+
+
+def _generated(kind, strategy, count, start):
     found = {}
 
     @seed(start)
@@ -80,9 +84,9 @@ def random_claims(count, start=0):
         phases=[Phase.generate],
         suppress_health_check=list(HealthCheck),
     )
-    @given(claims())
+    @given(strategy)
     def collect(case):
-        found[Mutant("random", *case)] = None
+        found[Mutant(kind, *case)] = None
 
     collect()
     return list(found)
@@ -91,19 +95,21 @@ def random_claims(count, start=0):
 def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--random", type=int, default=2500, help="how many random claims")
+    parser.add_argument("--hypotheses", type=int, default=1500, help="how many with random hypotheses")
     parser.add_argument("--mutants", type=int, help="a sample of this many mutants, in place of all")
     parser.add_argument("--seed", type=int, default=0)
     parser.add_argument("--jobs", type=int)
     parser.add_argument("--show", nargs="*", default=[], help="also print the cases with these outcomes")
     options = parser.parse_args()
-    mutants = book_mutants()
+    mutants = book_mutants() if options.mutants != 0 else []
     if options.mutants is not None:
         mutants = Random(options.seed).sample(mutants, options.mutants)
     cases = mutants + (random_claims(options.random, options.seed) if options.random else [])
+    cases += random_inferences(options.hypotheses, options.seed) if options.hypotheses else []
     counts = {}
     with Pool(options.jobs) as pool:
         for case, result in pool.imap_unordered(judged, cases, 20):
-            for group in (case.kind, "all mutants") if case.kind != "random" else ("random",):
+            for group in (case.kind,) if case.kind.startswith("random") else (case.kind, "all mutants"):
                 counts.setdefault(group, Counter())[result] += 1
             if result in (*FAULTS, *options.show):
                 print(f"{result}: {case.claim}\n    given {' ;; '.join(case.given)}", flush=True)

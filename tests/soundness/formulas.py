@@ -1,4 +1,4 @@
-"""Random claims: familiar laws, true or only nearly so, with random expressions in their places."""
+"""Random claims and hypotheses: laws, true or only nearly so, with random expressions in their places."""
 
 from hypothesis import strategies as st
 
@@ -125,3 +125,123 @@ def claims(draw):
         if hole in claim:
             claim = claim.replace(hole, draw(parts))
     return claim, DECLARED + tuple(draw(st.lists(st.sampled_from(HYPOTHESES), max_size=2, unique=True)))
+
+
+# A hypothesis and a conclusion share the part #1, so that the one tempts the prover to the other.
+OBSERVED = (r"v \sim \mathcal{N}(a, u)", r"h \sim \mathrm{Bernoulli}(p)")
+SIGNS = [">", r"\ge", "<", r"\le", r"\ne", "="]
+numbers = st.sampled_from(["0", "0", "0", "1", "-1", "7", r"\frac{1}{2}", "b"])
+terms = _grown(
+    "x_@ ; z_@ ; (1 + x_@) ; (x_@ - 7) ; (x_@ - z_@) ; (2 x_@ + b) ; (t_@ - 1)",
+    ["(#1)^2", "(-#1)", "(1 - #1)"],
+    ARITHMETIC,
+    2,
+)
+pencils = st.sampled_from(["(A + a B)", "(a I_n - A)", "(a A)", r"(A + a x x^\top)", "(A - a S)"])
+outcomes = _grown("v ; h ; (v - a) ; (v - a)^2 ; (h - p) ; (v + h)", ["(#1)^2", "(-#1)"], ARITHMETIC, 2)
+FRAGILE = [
+    r"\frac{1}{#1}",
+    r"\log(#1)",
+    r"\sqrt{#1}",
+    "(#1)^{-2}",
+    r"\frac{z_i}{#1}",
+    r"\left|#1\right|^3",
+    "#1",
+]
+OVER_AN_INDEX = [
+    *(r"\sum_{i=1}^{n-1} #1", r"\sum_{i=2}^{n} #1", r"\sum_{i=1}^n #1", r"\prod_{i=2}^{n} #1", "#1"),
+    *(r"\frac{\partial}{\partial x_1} \prod_{i=1}^n #1", r"\frac{\partial}{\partial x_1} \sum_{i=1}^n #1"),
+    r"\sum_{i \ne j} x_j #1",
+]
+ABOUT_A_SCALAR = [r"#1 \ne 0", "(#1)^2 > 0", "#1 > 0", r"#1 \ge 0", r"\frac{#1}{#1} = 1"]
+ABOUT_A_MATRIX = [r"\det(#1) \ne 0", r"\det(#1) > 0", "(#1)^{-1} #1 = I", r"#1 \succeq 0"]
+
+
+def _filled(draw, forms, part):
+    return draw(st.sampled_from(forms)).replace("#1", part)
+
+
+def _compared(draw, left):
+    return f"{left} {draw(st.sampled_from(SIGNS))} {draw(numbers)}"
+
+
+@st.composite
+def _about_terms(draw):
+    term = draw(terms)
+    whole = _filled(draw, OVER_AN_INDEX, _filled(draw, FRAGILE, term.replace("@", "i")))
+    claim = _filled(draw, ABOUT_A_SCALAR, term.replace("@", draw(st.sampled_from("1n"))))
+    return claim, (_compared(draw, whole),)
+
+
+@st.composite
+def _about_a_slope(draw):
+    part = draw(st.sampled_from(["a", "(a - 7)", "(a + b)", "(a b - 1)", "(2 a - u)"]))
+    forms = [r"\left|#1\right|^3", r"(#1 \left|#1\right|)", r"(\left|#1\right|^3 + a)", r"\log(#1)", "(#1)^3"]
+    return _filled(draw, ABOUT_A_SCALAR, part), (
+        _compared(draw, r"\frac{d}{da} " + _filled(draw, forms, part)),
+    )
+
+
+@st.composite
+def _about_entries(draw):
+    entry = draw(st.sampled_from(["A_{i@}", "(A_{i@} - 1)", "(A_{i@} + B_{@i})", "(x_i - x_@)"]))
+    sign = draw(st.sampled_from([r"\ge", r"\le"]))
+    hypothesis = rf"{_filled(draw, FRAGILE, entry.replace('@', 'j'))} {sign} 0, \quad i \ne j"
+    return _filled(draw, ABOUT_A_SCALAR, entry.replace("@", "i")), (hypothesis,)
+
+
+@st.composite
+def _about_a_determinant(draw):
+    matrix = draw(pencils)
+    forms = [r"\frac{d}{da} \det(#1)", r"\frac{d}{da} \det(#1)", r"\det(#1)", r"\operatorname{tr}(#1^{-1})"]
+    return _filled(draw, ABOUT_A_MATRIX, matrix), (_compared(draw, _filled(draw, forms, matrix)),)
+
+
+@st.composite
+def _about_an_order(draw):
+    entry = draw(st.sampled_from([r"\psi(C_{ij})", r"\log(C_{ij})", "0 C_{ij}", "-C_{ij}", "C_{ij}"]))
+    order = draw(st.sampled_from([r"A \succ D", r"D \prec A", r"A \succeq D"]))
+    return _filled(draw, ABOUT_A_MATRIX, "A"), (
+        r"C \in (0, \infty)^{n \times n}",
+        f"D_{{ij}} := {entry}",
+        order,
+    )
+
+
+@st.composite
+def _about_a_mean(draw):
+    part, seen = draw(outcomes), {"v": draw(st.sampled_from("051")), "h": draw(st.sampled_from("01"))}
+    mean = _filled(draw, [r"\mathbb{E}[#1]", r"\mathbb{E}[#1]", r"\operatorname{Var}(#1)"], part)
+    relation = _compared(draw, "#1")
+    observations = (f"{name} = {value}" for name, value in seen.items())
+    return relation.replace("#1", part), (*OBSERVED, *observations, relation.replace("#1", mean))
+
+
+@st.composite
+def _about_anything(draw):
+    first, second = draw(scalars), draw(scalars)
+    forms = [
+        "#1",
+        r"\frac{#2}{#1}",
+        r"#1 \cdot #2",
+        r"\log(#1) + #2",
+        r"\frac{\partial}{\partial u} (#1 \cdot #2)",
+    ]
+    hypothesis = _compared(draw, _filled(draw, forms, first).replace("#2", second))
+    return _filled(draw, ABOUT_A_SCALAR, draw(st.sampled_from([first, second]))), (hypothesis,)
+
+
+INFERENCES = {
+    "terms": _about_terms(),
+    "slope": _about_a_slope(),
+    "entries": _about_entries(),
+    "determinant": _about_a_determinant(),
+    "order": _about_an_order(),
+    "mean": _about_a_mean(),
+    "anything": _about_anything(),
+}
+
+
+def inferences(*kinds):
+    chosen = st.one_of([INFERENCES[kind] for kind in kinds or INFERENCES])
+    return chosen.map(lambda case: (case[0], DECLARED + case[1]))

@@ -3,10 +3,12 @@
 from collections import Counter
 from random import Random
 
-from mlebook.proof.symbolic import derivatives, functions
+import pytest
+
+from mlebook.proof.symbolic import derivatives, functions, lowering
 from mlebook.proof.symbolic.context import POSITIVE
 from mlebook.proof.symbolic.kernel import _Prover
-from tests.soundness.attack import FAULTS, book_mutants, judged, outcome, random_claims
+from tests.soundness.attack import FAULTS, book_mutants, judged, outcome, random_claims, random_inferences
 
 
 def run(cases):
@@ -23,6 +25,35 @@ def test_mutants_of_the_book():
 def test_random_claims():
     counts = run(random_claims(150))
     assert min(counts["proved"], counts["refuted"]) > 20
+
+
+def test_random_hypotheses():
+    counts = run(random_inferences(80))
+    assert min(counts["proved"], counts["refuted"]) > 5
+
+
+def trust_every_condition(monkeypatch):
+    monkeypatch.setattr(lowering.Lowering, "disown", lambda *_: None)
+    condition = lowering.Condition
+    monkeypatch.setattr(lowering, "Condition", lambda *fields: condition(*fields[:3]))
+
+
+def confuse_outcomes_with_observations(monkeypatch):
+    monkeypatch.setattr(lowering, "Drawn", lambda key, *_: key)
+
+
+@pytest.mark.parametrize(
+    ("kind", "fault"),
+    [
+        *((kind, trust_every_condition) for kind in ("terms", "slope", "entries", "determinant")),
+        ("mean", confuse_outcomes_with_observations),
+    ],
+)
+def test_the_attack_notices_a_misused_hypothesis(kind, fault, monkeypatch):
+    fault(monkeypatch)
+    assert any(
+        outcome(case.claim, case.given) == "FALSE PROVED" for case in random_inferences(150, kinds=[kind])
+    )
 
 
 def test_the_attack_notices_a_wrong_derivative(monkeypatch):

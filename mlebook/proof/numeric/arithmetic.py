@@ -29,6 +29,15 @@ def is_exact(number: Number) -> bool:
     return type(number) is Fraction
 
 
+def is_nil(number: Number) -> bool:
+    """Exactly zero, and not merely rounded to it."""
+    return type(number) is Fraction and not number
+
+
+def negated(number: Number) -> Number:
+    return -number if number else number
+
+
 def real(number: Number) -> Any:
     if type(number) is not Fraction:
         return number
@@ -68,7 +77,7 @@ def plus(terms: Iterable[Number]) -> Number:
 def times(first: Number, second: Number) -> Number:
     if type(first) is Fraction:
         if type(second) is Fraction:
-            return _kept(first * second)
+            return _kept(first * second) if first and second else ZERO
         first, second = second, first
     if type(second) is Fraction:
         return ZERO if not second else first if second == 1 else first * real(second)
@@ -83,7 +92,7 @@ def reciprocal(number: Number) -> Number:
 
 def _require(holds: bool, number: Number) -> None:
     if not holds:
-        raise TooHard if not number and not is_exact(number) else Undefined
+        raise Undefined if is_exact(number) or abs(number) > 2.0**-60 else TooHard  # it may be a rounded 0
 
 
 def power(base: Number, exponent: Number) -> Number:
@@ -149,32 +158,38 @@ def entrywise(operation: Callable[..., Number], *values: Value) -> Value:
 
 
 def minus(first: Value, second: Value) -> Value:
-    return entrywise(lambda a, b: plus((a, -b)), first, second)
+    return entrywise(lambda a, b: a if is_nil(b) else plus((a, -b)), first, second)
 
 
 def transpose(matrix: Value) -> Value:
     return [list(column) for column in zip(*matrix, strict=True)]
 
 
+def elimination_cost(matrix: Value) -> int:
+    return len(matrix) * sum(map(bool, entries(matrix)))
+
+
 def eliminate(rows: Value, columns: int) -> tuple[Value, list[int], Number]:
     """Gauss–Jordan on the first columns: the reduced rows, the pivot columns, and the pivots' product."""
     rows, pivots, scale = [list(row) for row in rows], list[int](), ONE
     noise = mpf(2) ** (-mp.prec // 2) * max(
-        (abs(real(entry)) for row in rows for entry in row[:columns]), default=0
+        (abs(real(entry)) for row in rows for entry in row[:columns] if entry), default=0
     )
     for column in range(columns):
         top = len(pivots)
-        best = max(range(top, len(rows)), key=lambda row: abs(real(rows[row][column])), default=None)
+        usable = (row for row in range(top, len(rows)) if rows[row][column])
+        best = max(usable, key=lambda row: abs(real(rows[row][column])), default=None)
         pivot = rows[best][column] if best is not None else ZERO
         if best is None or not pivot or (not is_exact(pivot) and abs(pivot) <= noise):
             scale = times(scale, ZERO if all(is_exact(row[column]) for row in rows[top:]) else mpf(0))
             continue
         scale = times(scale, pivot if best == top else -pivot)
-        rows[best], rows[top] = rows[top], [times(entry, 1 / pivot) for entry in rows[best]]
+        factor = 1 / pivot
+        rows[best], rows[top] = rows[top], [times(entry, factor) for entry in rows[best]]
         for row in range(len(rows)):
             if row != top and (factor := rows[row][column]):
                 rows[row] = [
-                    plus((own, -times(factor, other)))
+                    own if is_nil(other) else plus((own, -times(factor, other)))
                     for own, other in zip(rows[row], rows[top], strict=True)
                 ]
         pivots.append(column)

@@ -38,6 +38,12 @@ class _Draw:
         self.values: dict[tuple[int, ...], Number] = {}
 
 
+def _is_guard(factor: Node) -> bool:
+    """Whether it is the 1 - δ that limits a relation to i ≠ j. Nobody wrote it, so it has no source."""
+    last = factor.args[-1] if factor.op == "add" and not factor.source else factor
+    return last is not factor and last.op == "negative" and last.args[0].op == "delta"
+
+
 class Evaluator:
     """Works at mpmath's current precision."""
 
@@ -51,7 +57,7 @@ class Evaluator:
 
     def length(self, dim: Dim) -> int:
         assert dim.size
-        length = (self.point.sizes[dim.size.name] if dim.size.name else 0) + dim.size.offset
+        length = self.point.length(dim.size)
         self.budget.spend(length // 8)
         return length
 
@@ -122,29 +128,30 @@ class Evaluator:
                 return self.derivative(node, env)
             case "expectation":
                 return self.expectation(node, env)
-        values = [self.value(arg, env) for arg in args]
+            case "scale" if _is_guard(args[0]) and not self.value(args[0], env):
+                return self.grid(node, lambda *_: a.ZERO)
+        return self.combine(node, env, [self.value(arg, env) for arg in args])
+
+    def combine(self, node: Node, env: Env, values: list[Value]) -> Value:
+        data = node.data
         first: Value = values[0] if values else a.ZERO
         match node.op:
             case "add":
                 return a.entrywise(lambda *each: a.plus(each), *values)
             case "negative":
-                return a.entrywise(lambda each: -each, first)
+                return a.entrywise(a.negated, first)
             case "scale":
                 return a.entrywise(lambda each: a.times(first, each), values[1])
             case "divide":
                 factor = a.reciprocal(values[1])
                 return a.entrywise(lambda each: a.times(each, factor), first)
             case "matmul":
-                self.budget.spend(len(first) * len(values[1]) * len(values[1][0]) // 2)
-                rows = [
-                    [a.plus(map(a.times, row, column)) for column in zip(*values[1], strict=True)]
-                    for row in first
-                ]
+                rows = self.product(*values)
                 return rows[0][0] if node.is_scalar else rows
             case "transpose":
                 return a.transpose(first)
             case "inverse" | "det":
-                self.budget.spend(len(first) ** 3)
+                self.budget.spend(a.elimination_cost(first))
                 return a.inverse(first) if node.op == "inverse" else a.determinant(first)
             case "component":
                 row, column = (self.index(index, env) if index else 1 for index in data)
@@ -153,9 +160,19 @@ class Evaluator:
                 return first[row - 1][column - 1]
             case "power" | "function":
                 return self.special(node, env, values)
+        self.budget.spend(8 + 4 * sum(len(a.entries(value)) for value in values))
         return self.point.function(
             data[0], data[1], [entry for value in values for entry in a.entries(value)]
         )
+
+    def product(self, first: Value, second: Value) -> Value:
+        """Zeros are skipped, so a large matrix costs little if it is sparse."""
+        rows = [[(k, entry) for k, entry in enumerate(row) if not a.is_nil(entry)] for row in first]
+        self.budget.spend(sum(map(len, rows)) * len(second[0]) // 2)
+        columns = a.transpose(second)
+        return [
+            [a.plus([a.times(entry, column[k]) for k, entry in row]) for column in columns] for row in rows
+        ]
 
     def special(self, node: Node, env: Env, values: list[Value]) -> Number:
         is_smooth = node.data != "abs" and (

@@ -3,9 +3,10 @@
 from collections.abc import Sequence
 from fractions import Fraction
 from random import Random
+from typing import Any
 
-from mlebook.notation.domains import Domain
-from mlebook.notation.tree import Variable
+from mlebook.notation.domains import NONNEGATIVE, POSITIVE, REAL, Domain
+from mlebook.notation.tree import Size, Variable
 from mlebook.proof.numeric import arithmetic as a
 from mlebook.proof.numeric.arithmetic import Number
 
@@ -15,43 +16,95 @@ GENERIC = tuple(Fraction(tenths, 10) for tenths in range(-19, 30) if tenths % 5)
     map(Fraction, (2, 3, 4, -2))
 )
 SMALL = tuple(map(Fraction, ("1/10", "-1/10", "1/3", "-1/3", "0", "1", "-1")))
+HALVES = tuple(Fraction(count, 2) for count in (-2, -1, 1, 1, 2, 3))
+FLOORS = (Fraction(1, 4), Fraction(1, 4), Fraction(1, 10_000))
 DEGREE = 3
+
+
+class Coefficient(Variable):
+    """A number in the formula that stands for an unspecified function. Its key is the function's name."""
 
 
 class Point:
     def __init__(
         self,
-        sizes: dict[str, int],
+        sizes: dict[Any, int],
         pool: Sequence[Fraction],
         random: Random,
-        symmetric: dict[str, int] | None = None,
+        symmetric: dict[Any, int] | None = None,
     ) -> None:
         self.sizes, self.pool, self.random = sizes, pool, random
         self.symmetric = symmetric or {}  # matrices to draw symmetric, and the sign for their diagonals
         self.entries: dict[Entry, Number] = {}
-        self.functions: dict[tuple[str, int], tuple[Domain, list[list[Fraction]]]] = {}
+        self.coefficients: dict[Entry, Number] = {}
+        self.functions: dict[tuple[Any, int], Domain] = {}  # by name and count of arguments, the range
         self.read: dict[Entry, None] = {}
+        self.held: frozenset[Variable] = frozenset()  # what a search for an example must now leave alone
 
     def copy(self) -> "Point":
         other = Point(self.sizes, self.pool, self.random, self.symmetric)
-        other.entries, other.functions = dict(self.entries), dict(self.functions)
+        other.entries, other.coefficients = dict(self.entries), dict(self.coefficients)
+        other.functions = dict(self.functions)
         return other
+
+    def become(self, other: "Point") -> None:
+        self.entries, self.coefficients, self.functions = other.entries, other.coefficients, other.functions
+
+    def include(self, other: "Point", names: set[Any]) -> None:
+        """Take the other's values for these variables and functions."""
+        for entry, value in (other.entries | other.coefficients).items():
+            if entry[0].key in names:
+                self[entry] = value
+        self.functions |= {each: values for each, values in other.functions.items() if each[0] in names}
+
+    def _home(self, entry: Entry) -> dict[Entry, Number]:
+        return self.coefficients if isinstance(entry[0], Coefficient) else self.entries
+
+    def __getitem__(self, entry: Entry) -> Number:
+        return self._home(entry)[entry]
+
+    def __setitem__(self, entry: Entry, value: Number) -> None:
+        self._home(entry)[self._stored(*entry)] = value
+
+    def __delitem__(self, entry: Entry) -> None:
+        del self._home(entry)[entry]
+
+    def _stored(self, variable: Variable, place: tuple[int, ...]) -> Entry:
+        is_symmetric = variable.key in self.symmetric and not isinstance(variable, Coefficient)
+        return variable, (*place[:-2], *sorted(place[-2:])) if is_symmetric else place
+
+    def make_bowls(self, sign: int) -> None:
+        """Turn each unspecified function that has been met into plus or minus a sum of squares."""
+        for entry in (each for each in self.coefficients if len(each[1]) > 1):
+            self.coefficients[entry] = Fraction(sign * (entry[1][1] == -2))
+
+    def movable(self) -> list[Entry]:
+        return [entry for entry in self.read if entry[0] not in self.held]
+
+    def rounded(self) -> dict[Entry, Number]:
+        """The values that are not exact, because they were solved for."""
+        return {
+            each: value for each, value in (self.entries | self.coefficients).items() if not a.is_exact(value)
+        }
+
+    def length(self, size: Size) -> int:
+        return (self.sizes[size.name] if size.name else 0) + size.offset
 
     def entry(self, variable: Variable, place: tuple[int, ...]) -> Number:
         if variable.key in self.sizes:
             return Fraction(self.sizes[variable.key])
-        if variable.key in self.symmetric:
-            place = (*place[:-2], *sorted(place[-2:]))
-        self.read[variable, place] = None
-        if (variable, place) not in self.entries:
+        entry = self._stored(variable, place) if self.symmetric else (variable, place)
+        self.read[entry] = None
+        if (value := self.entries.get(entry)) is None:
             value = self.draw(variable.domain)
-            if self.symmetric.get(variable.key) and place[-1] == place[-2]:
-                diagonal = self.symmetric[variable.key] * (
-                    abs(value) + self.random.choice((0, 1, 2 * max(self.sizes.values(), default=2)))
+            if (sign := self.symmetric.get(variable.key)) and place[-1] == place[-2]:
+                size = variable.shape[0].size
+                diagonal = sign * (
+                    abs(value) + self.random.choice((0, 1, 2 * self.length(size) if size else 4))
                 )
                 value = diagonal if diagonal in variable.domain else value
-            self.entries[variable, place] = value
-        return self.entries[variable, place]
+            self.entries[entry] = value
+        return value
 
     def draw(self, domain: Domain) -> Fraction:
         if domain.values:
@@ -66,36 +119,68 @@ class Point:
         steps = self.random.randint(not domain.integer, 4)
         return upper - steps if upper is not None else (lower or a.ZERO) + steps
 
-    def function(self, name: str, values: Domain, arguments: list[Number]) -> Number:
-        """An unspecified function is a sum of powers of linear forms, squeezed into its range."""
-        if (name, len(arguments)) not in self.functions:
-            forms = [
-                [Fraction(self.random.choice((-2, -1, 1, 1, 2, 3)), 2) for _ in range(len(arguments) + 1)]
-                for _ in range(DEGREE)
-            ]
-            self.functions[name, len(arguments)] = values, forms
-        forms = self.functions[name, len(arguments)][1]
-        value = a.plus(
-            a.power(a.plus(map(a.times, form, [a.ONE, *arguments])), Fraction(k))
-            for k, form in enumerate(forms, 1)
-        )
-        if not (values.lower or values.upper):
-            return value
-        positive = a.plus((Fraction(1, 4), a.times(value, value)))
-        if values.lower and values.upper:
-            width = values.upper.value - values.lower.value
-            return a.plus((values.lower.value, a.times(width, a.reciprocal(a.plus((a.ONE, positive))))))
-        return a.plus((values.lower.value, positive) if values.lower else (values.upper.value, -positive))  # type: ignore[union-attr]
+    def _coefficient(
+        self, name: Any, place: tuple[int, ...], choices: Sequence[Fraction], domain: Domain = REAL
+    ) -> Number:
+        entry = (Coefficient(name, domain=domain), place)
+        self.read[entry] = None
+        if entry not in self.coefficients:
+            self.coefficients[entry] = self.random.choice(choices) if choices[1:] else choices[0]
+        return self.coefficients[entry]
 
-    def formula(self, name: str, count: int) -> str:
-        values, forms = self.functions[name, count]
+    def _formula(
+        self, name: Any, count: int
+    ) -> tuple[list[list[Number]], list[tuple[Number, int, int]], Number]:
+        """Linear forms, the kth to be raised to the power k; terms c uʲ; and how near it comes to its bound.
+
+        The terms are 0 until a hypothesis needs them. With them, many values and any Hessian are in reach.
+        """
+        forms = [
+            [self._coefficient(name, (count, k, j), HALVES) for j in range(count + 1)] for k in range(DEGREE)
+        ]
+        extras = [
+            (self._coefficient(name, (count, -power, j), (a.ZERO,)), j, power)
+            for j in range(count)
+            for power in range(2, 7 if count == 1 else 3)
+        ]
+        end = self.functions[name, count].lower or self.functions[name, count].upper
+        is_reached = end and not end.strict and not all(_ends(self.functions[name, count]))
+        floor = end and self._coefficient(name, (count,), FLOORS, NONNEGATIVE if is_reached else POSITIVE)
+        return forms, [each for each in extras if not a.is_nil(each[0])], floor
+
+    def function(self, name: Any, values: Domain, arguments: list[Number]) -> Number:
+        """An unspecified function is a polynomial, squeezed into its range."""
+        self.functions[name, len(arguments)] = values
+        forms, extras, floor = self._formula(name, len(arguments))
+        linear = (a.plus(map(a.times, form, [a.ONE, *arguments])) for form in forms)
+        terms = [a.power(each, Fraction(k)) for k, each in enumerate(linear, 1)]
+        value = a.plus(terms + [a.times(c, a.power(arguments[j], Fraction(power))) for c, j, power in extras])
+        lower, upper = _ends(values)
+        if not (lower or upper):
+            return value
+        positive = a.plus((floor, a.times(value, value)))
+        if lower and upper:
+            return a.plus(
+                (lower.value, a.times(upper.value - lower.value, a.reciprocal(a.plus((a.ONE, positive)))))
+            )
+        return a.plus((lower.value, positive) if lower else (upper.value, -positive))
+
+    def formula(self, name: Any, count: int) -> str:
+        (forms, extras, floor), (lower, upper) = (
+            self._formula(name, count),
+            _ends(self.functions[name, count]),
+        )
         inputs = ["", *(f" u{k}" if count > 1 else " u" for k in range(1, count + 1))]
         linear = (" + ".join(f"{float(c):g}{u}" for c, u in zip(form, inputs, strict=True)) for form in forms)
-        text = " + ".join(f"({each})^{k}".removesuffix("^1") for k, each in enumerate(linear, 1)).replace(
-            "+ -", "- "
-        )
-        if values.lower and values.upper:
-            return f"{values.lower.value} + {values.upper.value - values.lower.value}/(1.25 + ({text})^2)"
-        if values.lower:
-            return f"{float(values.lower.value) + 0.25:g} + ({text})^2"
-        return f"{float(values.upper.value) - 0.25:g} - ({text})^2" if values.upper else text
+        terms = [f"({each})^{k}".removesuffix("^1") for k, each in enumerate(linear, 1)]
+        terms += [f"{float(c):g}{inputs[j + 1]}^{power}" for c, j, power in extras]
+        text = " + ".join(terms).replace("+ -", "- ")
+        if lower and upper:
+            return f"{lower.value} + {upper.value - lower.value}/({1 + float(floor):g} + ({text})^2)"
+        if lower:
+            return f"{float(lower.value) + float(floor):g} + ({text})^2"
+        return f"{float(upper.value) - float(floor):g} - ({text})^2" if upper else text
+
+
+def _ends(values: Domain) -> tuple[Any, Any]:
+    return values.lower, values.upper

@@ -12,10 +12,12 @@ from mpmath import mp, mpf
 
 from mlebook.notation.tree import Problem, Relation
 from mlebook.proof.numeric import arithmetic as a
+from mlebook.proof.numeric.aiming import aim, targets
 from mlebook.proof.numeric.arithmetic import Number, TooHard, Undefined, Value
 from mlebook.proof.numeric.evaluator import Budget, Evaluator, OutOfSteps
+from mlebook.proof.numeric.examples import Examples
 from mlebook.proof.numeric.points import GENERIC, SIMPLE, SMALL, Point
-from mlebook.proof.numeric.witness import CLEAR, MATRIX_ORDERS, holds_at, is_strict, margin, satisfy
+from mlebook.proof.numeric.witness import CLEAR, MATRIX_ORDERS, holds_at, is_strict, margin
 
 PRECISION = 160
 STEPS = 40_000
@@ -48,7 +50,7 @@ def failure_at(claim: Relation, point: Point, budget: Budget, precision: int = P
             continue
         if precision == PRECISION and evaluator.spread > 40 and (gap <= 0 or evaluator.spread > 100):
             return failure_at(claim, point, budget, PRECISION + 3 * evaluator.spread)
-        is_solved = not all(map(a.is_exact, point.entries.values()))
+        is_solved = bool(point.rounded())
         if gap < -(CLEAR if is_solved else 0) and not (is_solved and precision > 400):
             with mp.workprec(2 * precision):
                 left, right, again = _measure(claim, env, Evaluator(point, budget))
@@ -66,7 +68,7 @@ def seems_to_hold(claim: Relation, point: Point, budget: Budget) -> bool:
         )
 
 
-def _symmetric_matrices(problem: Problem) -> Iterator[tuple[str, int]]:
+def _symmetric_matrices(problem: Problem) -> Iterator[tuple[Any, int]]:
     """Matrices that are best drawn symmetric, each with the sign that its diagonal needs, or 0."""
     for each in problem.hypotheses:
         for side, other, sense in ((each.left, each.right, "succ"), (each.right, each.left, "prec")):
@@ -82,6 +84,8 @@ class Search:
         self.witnesses = self.agreed = 0
         self.undefined: Point | None = None
         self.symmetric = dict(_symmetric_matrices(problem))
+        self.names = sorted(problem.sizes, key=str)
+        self.examples = Examples(problem.hypotheses, problem.claim, self.names)
         self.points = self._points()
 
     def _sizes(self, wanted: dict[str, int]) -> dict[str, int]:
@@ -97,11 +101,11 @@ class Search:
 
     def _points(self) -> Iterator[Point]:
         """Ordinary values first; then edge cases, larger sizes, and values near the formula's own numbers."""
-        names = sorted(self.problem.sizes)
+        names = self.names
         yield self._point(dict.fromkeys(names, 2), GENERIC)
         if not names and not any(node.op in ("variable", "unknown") for node in self.problem.nodes()):
             return  # there is only the one point
-        yield self._point({name: 2 + (name[0] in "nNm") for name in names}, GENERIC)
+        yield self._point({name: 2 + (str(name)[0] in "nNm") for name in names}, GENERIC)
         if is_strict(self.problem.claim.relation):  # it fails at a tie, and ties are likeliest at zero
             yield self._point(dict.fromkeys(names, 1), (a.ZERO,))
         numbers = {node.data for node in self.problem.nodes() if node.op == "number"}
@@ -118,22 +122,31 @@ class Search:
             map(Fraction, ("10", "-10", "5", "-5", "30", "-30", "1/100", "-1/100", "99/100", "1/1000"))
         )
         pools = (SIMPLE, GENERIC, SIMPLE[:2], (*nearby, *SIMPLE[:3]), GENERIC, (*extreme, *SIMPLE[:3]), SMALL)
+        critical, aiming = targets(self.problem), Budget(self.steps // 4)
         for turn in range(400):
             wanted = {name: self.random.choice((1, 2, 2, 3)) for name in names}
             if turn < 14 and self.witnesses >= 2:  # cheap points first, so that many are tried
-                wanted = {name: 1 + (name[0] in "nNmK" and turn >= 7) for name in names}
+                wanted = {name: 1 + (str(name)[0] in "nNmK" and turn >= 7) for name in names}
             elif turn < 12:  # a tight setting is easiest to meet with few unknowns
-                wanted = {name: 1 + (name[0] in "nNm") + turn // 6 for name in names}
+                wanted = {name: 1 + (str(name)[0] in "nNm") + turn // 6 for name in names}
             elif names and turn > 28 and turn % 3 == 0:
-                wanted[self.random.choice(names)] = self.random.choice((4, 5, 6, 7, *large[-8:]))
+                wanted[self.random.choice(names)] = self.random.choice(
+                    (4, 5, 6, 7, *large[-8:], *(() if self.witnesses else (100, 1000)))
+                )
             yield self._point(wanted, pools[turn % len(pools)])
+            if critical and self.witnesses:
+                point = self._point(dict.fromkeys(names, 1 + (turn % 3 > 0)), pools[turn // 2 % 2])
+                with suppress(OutOfSteps):
+                    if aim(critical[turn % len(critical)], point, aiming):
+                        yield point
 
     def run(self, count: int) -> Failure | None:
         """Go on until `count` points in all have satisfied the setting."""
-        budget, spare = Budget(self.steps), Budget(self.steps)
+        budget = Budget(self.steps)
+        self.examples.allow(self.steps)
         with suppress(OutOfSteps):
             while self.witnesses < count and (point := next(self.points, None)):
-                if not satisfy(self.problem.hypotheses, point, spare):
+                if not self.examples.satisfy(point):
                     continue
                 self.witnesses += 1
                 try:
@@ -148,7 +161,8 @@ class Search:
 
     def smallest(self, failure: Failure) -> Failure:
         """Look for a failure with smaller sizes, then with plainer numbers."""
-        budget, names = Budget(self.steps // 6), sorted(self.problem.sizes)
+        budget, names = Budget(self.steps // 6), self.names
+        self.examples.allow(self.steps // 8)
         with suppress(OutOfSteps):
             if not failure.point.entries and not names:
                 return failure
@@ -160,9 +174,7 @@ class Search:
                 point = self._point(dict(zip(names, sizes, strict=True)), pool)
                 if sum(point.sizes.values()) > sum(failure.point.sizes.values()):
                     break
-                if satisfy(self.problem.hypotheses, point, budget) and (
-                    found := self._failure(point, budget)
-                ):
+                if self.examples.satisfy(point) and (found := self._failure(point, budget)):
                     failure = found
                     break
             for entry in list(failure.point.entries):

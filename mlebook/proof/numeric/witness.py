@@ -1,8 +1,7 @@
-"""Whether a relation holds at a point, and how to move a point until the hypotheses do."""
+"""Whether a relation holds at a point."""
 
 from collections.abc import Sequence
-from contextlib import suppress
-from itertools import combinations
+from typing import Any
 
 from mpmath import mp, mpf
 
@@ -10,20 +9,20 @@ from mlebook.notation.tree import Relation
 from mlebook.proof.numeric import arithmetic as a
 from mlebook.proof.numeric.arithmetic import Number, TooHard, Undefined, Value
 from mlebook.proof.numeric.evaluator import Budget, Evaluator
-from mlebook.proof.numeric.points import Entry, Point
+from mlebook.proof.numeric.points import Point
 
 PRECISION = 448
 SOLVED = mpf(2) ** -380  # an equation's residual, once Newton's method has finished
 CLEAR = mpf(2) ** -80  # a margin that no rounding explains
-TRIES = 12
-LEAP = 4
+MAX_ROOT_BITS = 150  # beside larger values a real gap looks like none: tanh(170) is not 1
 MATRIX_ORDERS = ("prec", "preceq", "succ", "succeq")
 
 
 def largest(value: Value) -> Number:
     entries = a.entries(value)
-    size = max(map(abs, map(a.real, entries)))
-    return max(map(abs, entries)) if all(map(a.is_exact, entries)) else size
+    if all(map(a.is_exact, entries)):
+        return max(map(abs, filter(None, entries)), default=a.ZERO)
+    return max(map(abs, map(a.real, entries)))
 
 
 def margin(relation: str, left: Value, right: Value) -> Number:
@@ -36,34 +35,51 @@ def margin(relation: str, left: Value, right: Value) -> Number:
     skew = largest(a.minus(gap, a.transpose(gap)))
     if a.real(skew) > CLEAR * (not a.is_exact(skew)):
         return -skew
-    size = len(gap)
-    if is_strict(relation):  # Sylvester's criterion, in its two forms
-        chosen = [tuple(range(k)) for k in range(1, size + 1)]
-    elif size <= 6:
-        chosen = [rows for k in range(1, size + 1) for rows in combinations(range(size), k)]
-    else:
-        raise TooHard
-    minors = [a.determinant([[gap[j][k] for k in rows] for j in rows]) for rows in chosen]
-    return min(minors, key=lambda minor: (a.real(minor), a.is_exact(minor) != is_strict(relation)))
+    return _least_pivot(gap)
+
+
+def _least_pivot(matrix: Value) -> Number:
+    """Of symmetric elimination, largest first. It has the sign of the least eigenvalue."""
+    rows, pivots = dict(enumerate(map(list, matrix))), []
+    noise = a.real(largest(matrix)) * mpf(2) ** (-mp.prec // 2)
+    while rows:
+        top = max(rows, key=lambda k: _roughly(rows[k][k]))
+        pivot = rows[top][top]
+        if pivot <= (0 if a.is_exact(pivot) else noise):
+            return -largest([[row[k] for k in rows] for row in rows.values()])
+        chosen = rows.pop(top)
+        pivots.append(pivot)
+        for row in (row for row in rows.values() if not a.is_nil(row[top])):
+            factor = -a.times(row[top], 1 / pivot)
+            for k in (k for k in rows if not a.is_nil(chosen[k])):
+                row[k] = a.plus((row[k], a.times(factor, chosen[k])))
+    return min(pivots, key=a.real)
+
+
+def _roughly(number: Number) -> Any:
+    """So that a tie is broken alike at every precision."""
+    return mp.fadd(a.real(number), 0, prec=40) if number else 0
 
 
 def is_strict(relation: str) -> bool:
     return relation in ("!=", "<", ">", "prec", "succ")
 
 
-def _sides(hypothesis: Relation, point: Point, budget: Budget) -> list[tuple[Value, Value]]:
+def sides(relation: Relation, point: Point, budget: Budget) -> list[tuple[Value, ...]]:
+    """Left and right, for each value of the free indices."""
     evaluator = Evaluator(point, budget)
-    sides = (hypothesis.left, hypothesis.right)
-    pairs = [tuple(evaluator.value(side, env) for side in sides) for env in evaluator.assignments(hypothesis)]
-    budget.spend(
-        sum(2 * len(a.entries(left)) ** 2 for left, _ in pairs) if hypothesis.relation in MATRIX_ORDERS else 0
-    )
+    both = (relation.left, relation.right)
+    pairs = [tuple(evaluator.value(side, env) for side in both) for env in evaluator.assignments(relation)]
+    if relation.relation in MATRIX_ORDERS:
+        budget.spend(sum(a.elimination_cost(side) for pair in pairs for side in pair) // 3)
     return pairs
 
 
-def _holds(hypothesis: Relation, point: Point, budget: Budget) -> bool:
+def holds(hypothesis: Relation, point: Point, budget: Budget) -> bool:
+    """Exactly, or by more than rounding explains. The precision must be PRECISION."""
     try:
-        margins = [margin(hypothesis.relation, *pair) for pair in _sides(hypothesis, point, budget)]
+        pairs = sides(hypothesis, point, budget)
+        margins = [margin(hypothesis.relation, *pair) for pair in pairs]
         if hypothesis.relation == "=":
             is_small = all(each == 0 if a.is_exact(each) else -each < SOLVED for each in margins)
             return is_small and (all(map(a.is_exact, margins)) or _is_root(hypothesis, point, budget))
@@ -71,8 +87,15 @@ def _holds(hypothesis: Relation, point: Point, budget: Budget) -> bool:
         return False
     is_closed = not is_strict(hypothesis.relation)
     return all(
-        each > 0 or (each == 0 and is_closed) if a.is_exact(each) else each > CLEAR for each in margins
+        each > 0 or (each == 0 and is_closed) if a.is_exact(each) else each > _clearance(pair)
+        for each, pair in zip(margins, pairs, strict=True)
     )
+
+
+def _clearance(pair: tuple[Value, ...]) -> Number:
+    """A tiny bound, as in exp(x) < 1e-30, can be cleared only by a tiny amount."""
+    bounds = [abs(a.real(side)) for side in pair if a.is_exact(side) and side]
+    return CLEAR * max(CLEAR, min([1, *bounds]))
 
 
 def _is_root(equation: Relation, point: Point, budget: Budget) -> bool:
@@ -81,103 +104,10 @@ def _is_root(equation: Relation, point: Point, budget: Budget) -> bool:
         evaluator = Evaluator(point, budget)
         for env in evaluator.assignments(equation):
             evaluator.value(equation.left, env), evaluator.value(equation.right, env)
-    return evaluator.spread < PRECISION // 2 + 40
+    biggest = max((a.bits(each) for value in evaluator.memo.values() for each in a.entries(value)), default=0)
+    return evaluator.spread < PRECISION // 2 + 40 and biggest < MAX_ROOT_BITS
 
 
 def holds_at(hypotheses: Sequence[Relation], point: Point, budget: Budget) -> bool:
     with mp.workprec(PRECISION):
-        return all(_holds(hypothesis, point, budget) for hypothesis in hypotheses)
-
-
-def satisfy(hypotheses: Sequence[Relation], point: Point, budget: Budget) -> bool:
-    """Solve the equations, and redraw what a failing hypothesis reads, until all hold."""
-    with mp.workprec(PRECISION):
-        equations = [each for each in hypotheses if each.relation in ("=", *MATRIX_ORDERS)]
-        for _ in range(TRIES + 2 * len(hypotheses)):
-            if not _solve(equations, point, budget):
-                return False
-            for hypothesis in hypotheses:
-                point.read = {}
-                if not _holds(hypothesis, point, budget):
-                    break
-            else:
-                return True
-            if not point.read and not point.functions:
-                return False
-            read = list(point.read)
-            for entry in (
-                read
-                if hypothesis.relation == "=" or point.random.random() < 0.3
-                else point.random.sample(read, min(len(read), 2))
-            ):
-                del point.entries[entry]
-            point.functions.clear()
-    return False
-
-
-def _residuals(equations: Sequence[Relation], point: Point, budget: Budget) -> list[Number]:
-    found = []
-    for equation in equations:
-        for left, right in _sides(equation, point, budget):
-            gap = a.minus(left, right)
-            found += a.entries(gap if equation.relation == "=" else a.minus(gap, a.transpose(gap)))
-    return found
-
-
-def _solve(equations: Sequence[Relation], point: Point, budget: Budget) -> bool:
-    """Newton's method on as few entries as will do, so that the others stay plain numbers.
-
-    False if it wandered or crawled: other sizes are then a better hope than more tries at these.
-    """
-    trial = point.copy()
-    with suppress(Undefined, TooHard):
-        residuals = _residuals(equations, trial, budget)
-        point.entries, point.functions = dict(trial.entries), trial.functions
-        unknowns = [entry for entry in trial.read if not entry[0].domain.values]
-        point.random.shuffle(unknowns)
-        unknowns.sort(key=lambda entry: entry[0].domain.integer)
-        size, turn = _size(residuals), 0
-        while size >= SOLVED:
-            moves = _newton_step(equations, trial, unknowns, residuals, budget)
-            for entry, move in moves.items():
-                value = a.real(a.minus(trial.entries[entry], move))
-                simple = a.nearby_fraction(value, 40)
-                trial.entries[entry] = value if simple is None else simple
-            unknowns, residuals, turn = list(moves), _residuals(equations, trial, budget), turn + 1
-            before, size = size, _size(residuals)
-            has_leapt = _size(list(moves.values())) > LEAP and size > CLEAR
-            if has_leapt or size > before / 2 ** (turn - 1) or not moves:
-                return not moves
-        if all(_fits(entry, value) for entry, value in trial.entries.items()):
-            point.entries = trial.entries
-    return True
-
-
-def _size(numbers: list[Number]) -> Number:
-    return max((abs(a.real(each)) for each in numbers), default=0)
-
-
-def _newton_step(
-    equations: Sequence[Relation],
-    point: Point,
-    unknowns: list[Entry],
-    residuals: list[Number],
-    budget: Budget,
-) -> dict[Entry, Number]:
-    slopes, step = [], mpf(2) ** (-PRECISION // 2)
-    for entry in unknowns:
-        moved = point.copy()
-        moved.entries[entry] = a.real(moved.entries[entry]) + step
-        changed = zip(_residuals(equations, moved, budget), residuals, strict=True)
-        slopes.append([a.real(a.minus(new, old)) / step for new, old in changed])
-    with mp.workprec(PRECISION // 2 + 60):
-        rows, pivots, _ = a.eliminate(a.transpose([*slopes, residuals]), len(unknowns))
-    return {unknowns[pivot]: row[-1] for pivot, row in zip(pivots, rows, strict=False)}
-
-
-def _fits(entry: Entry, value: Number) -> bool:
-    domain = entry[0].domain
-    if a.is_exact(value):
-        return value in domain
-    above = not domain.lower or value > a.real(domain.lower.value) + CLEAR
-    return above and not domain.integer and (not domain.upper or value < a.real(domain.upper.value) - CLEAR)
+        return all(holds(hypothesis, point, budget) for hypothesis in hypotheses)

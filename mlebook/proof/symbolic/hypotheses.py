@@ -139,6 +139,11 @@ def _adopt(ctx: Context, hypotheses: list[_Hypothesis], facts: list[Fact], vecto
                 _relearn(ctx, facts + forms)
             else:
                 ctx.equations.append(numerator(ctx, value))
+    with suppress(GiveUp):  # a later rule may have replaced a name in an earlier equation
+        rewritten = [numerator(ctx, ctx.normal(each)) for each in list(ctx.equations)]
+        ctx.equations += [
+            each for each in dict.fromkeys(rewritten) if each != 0 and each not in ctx.equations
+        ]
 
 
 def _implied(hypothesis: _Hypothesis) -> Iterator[Fact]:
