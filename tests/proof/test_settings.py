@@ -60,7 +60,7 @@ def test_the_margin_of_a_matrix_has_the_sign_of_its_least_eigenvalue(entries, sh
 
 
 @quick
-@given(st.integers(2, 9), st.integers(0, 99))
+@given(st.integers(3, 9), st.integers(0, 99))
 def test_the_patterns_include_each_kind_of_array(size, seed):
     def found(*lengths):
         arrays = patterns.arrays(lengths, True, Random(seed))

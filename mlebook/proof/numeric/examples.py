@@ -173,7 +173,7 @@ class _Group:
         patience: dict[Way, tuple[float, int]] = {  # the losses allowed before any win, and after
             by_redrawing: (inf, 1 if is_large else 4),
             by_patterns: (16, 2),
-            by_descent: (12, 0),
+            by_descent: (20, 0),
             by_plainest: (4, 0),
         }
         order = [by_patterns, by_redrawing, by_plainest, by_descent] if is_large else list(patience)

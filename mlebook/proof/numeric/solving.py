@@ -110,6 +110,7 @@ class Descent:
         self.relations, self.point, self.budget = relations, point, budget
         self.room = mpf(1)
         self.unknowns: list[Entry] = []
+        self.lengths: dict[int, Number] = {}  # of each gap's gradient
 
     def run(self) -> bool:
         """Whether it came to rest. What it reaches is only a start for `solve`."""
@@ -149,7 +150,7 @@ class Descent:
         }
 
     def merit(self, gaps: list[tuple[Number, bool]]) -> Number:
-        return mp.norm(list(self.errors(gaps).values()) or [0])
+        return mp.norm([error / self.lengths.get(row, 1) for row, error in self.errors(gaps).items()] or [0])
 
     def moved(self, moves: dict[Entry, Number]) -> Point:
         point, unit = (
@@ -176,7 +177,7 @@ class Descent:
         columns = [self.gaps(self.moved({entry: step})) for entry in self.unknowns]
         slopes = {row: tuple((column[row][0] - gaps[row][0]) / step for column in columns) for row in errors}
         # Rows of length 1, without repeats, so that the scale of a relation does not matter.
-        lengths = {row: length for row in errors if (length := mp.norm(slopes[row]))}
+        self.lengths = lengths = {row: length for row in errors if (length := mp.norm(slopes[row]))}
         rows = {
             tuple(each / size for each in slopes[row]): errors[row] / size for row, size in lengths.items()
         }
