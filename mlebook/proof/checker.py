@@ -15,7 +15,7 @@ from mlebook.proof.results import Counterexample, Result, Step, Verdict
 from mlebook.proof.symbolic.kernel import WORK, Attempt, prove
 
 FIRST_LOOK = 2  # points tried before the prover starts
-CROSS_CHECKS = 16  # points that a proved step must survive
+CROSS_CHECKS = 16  # points that a proved step must survive, besides those aimed at zeros
 SAMPLES = 120
 
 
@@ -67,7 +67,7 @@ def examine(problem: Problem, work_if_refuted: int = WORK // 50) -> Findings | N
         return None
     attempt = prove(problem, work_if_refuted if failure else WORK)
     samples = CROSS_CHECKS if attempt.proved else SAMPLES // 4 if attempt.needs else SAMPLES
-    return Findings(problem, attempt, search, failure or search.run(samples))
+    return Findings(problem, attempt, search, failure or search.run(samples, is_aimed=True))
 
 
 def _with_every_size(problem: Problem) -> Problem:

@@ -86,6 +86,7 @@ class Search:
         self.symmetric = dict(_symmetric_matrices(problem))
         self.names = sorted(problem.sizes, key=str)
         self.examples = Examples(problem.hypotheses, problem.claim, self.names)
+        self.critical = targets(problem)
         self.points = self._points()
 
     def _sizes(self, wanted: dict[str, int]) -> dict[str, int]:
@@ -122,7 +123,6 @@ class Search:
             map(Fraction, ("10", "-10", "5", "-5", "30", "-30", "1/100", "-1/100", "99/100", "1/1000"))
         )
         pools = (SIMPLE, GENERIC, SIMPLE[:2], (*nearby, *SIMPLE[:3]), GENERIC, (*extreme, *SIMPLE[:3]), SMALL)
-        critical, aiming = targets(self.problem), Budget(self.steps // 4)
         for turn in range(400):
             wanted = {name: self.random.choice((1, 2, 2, 3)) for name in names}
             if turn < 14 and self.witnesses >= 2:  # cheap points first, so that many are tried
@@ -134,18 +134,28 @@ class Search:
                     (4, 5, 6, 7, *large[-8:], *(() if self.witnesses else (100, 1000)))
                 )
             yield self._point(wanted, pools[turn % len(pools)])
-            if critical and self.witnesses:
-                point = self._point(dict.fromkeys(names, 1 + (turn % 3 > 0)), pools[turn // 2 % 2])
-                with suppress(OutOfSteps):
-                    if aim(critical[turn % len(critical)], point, aiming):
+            if turn == 6:
+                yield self._point(dict.fromkeys(names, 2), tuple(each for each in GENERIC if each < 0))
+
+    def _aimed_points(self) -> Iterator[Point]:
+        budget = Budget(self.steps // 4)
+        with suppress(OutOfSteps):
+            for size, pool in ((2, SIMPLE), (1, SIMPLE), (2, GENERIC), (2, SIMPLE[:3])):
+                for target in self.critical:
+                    if aim(target, point := self._point(dict.fromkeys(self.names, size), pool), budget):
                         yield point
 
-    def run(self, count: int) -> Failure | None:
-        """Go on until `count` points in all have satisfied the setting."""
+    def run(self, count: int, is_aimed: bool = False) -> Failure | None:
+        """Go on until `count` points in all have satisfied the setting, and then aim up to as many again."""
+        return self._visit(self.points, count) or (
+            self._visit(self._aimed_points(), 2 * count) if is_aimed else None
+        )
+
+    def _visit(self, points: Iterator[Point], count: int) -> Failure | None:
         budget = Budget(self.steps)
         self.examples.allow(self.steps)
         with suppress(OutOfSteps):
-            while self.witnesses < count and (point := next(self.points, None)):
+            while self.witnesses < count and (point := next(points, None)):
                 if not self.examples.satisfy(point):
                     continue
                 self.witnesses += 1
@@ -169,11 +179,18 @@ class Search:
             used = self.problem.names()
             limits = (min(failure.point.sizes[name], 7) if name in used else 1 for name in names)
             smaller = sorted(islice(product(*(range(1, limit + 1) for limit in limits)), 500), key=sum)
-            attempts = ((sizes, pool) for sizes in smaller for pool in (SIMPLE[:1], SIMPLE, SIMPLE, GENERIC))
+            attempts = (
+                (sizes, pool)
+                for sizes in smaller
+                for pool in (SIMPLE[:1], SIMPLE, SIMPLE, SIMPLE[:2], GENERIC)
+            )
             for sizes, pool in attempts:
                 point = self._point(dict(zip(names, sizes, strict=True)), pool)
                 if sum(point.sizes.values()) > sum(failure.point.sizes.values()):
                     break
+                if pool == SIMPLE[:2] and self.critical:  # a failure at a tie is seldom met by chance
+                    point.pool = SIMPLE[:1]
+                    aim(self.critical[0], point, budget)
                 if self.examples.satisfy(point) and (found := self._failure(point, budget)):
                     failure = found
                     break
