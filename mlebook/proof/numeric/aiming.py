@@ -17,7 +17,7 @@ def targets(problem: Problem) -> list[Node]:
     """Scalars whose zeros are worth a visit."""
     claim, found = problem.claim, []
     if claim.relation != "=" and claim.left.is_scalar:
-        found += [shapes.subtract(claim.left, claim.right), claim.left, claim.right]
+        found += [claim.left, claim.right, shapes.subtract(claim.left, claim.right)]
     for node in claim.nodes():
         if node.op == "inverse":
             found.append(Node("det", node.args[0]))
@@ -39,9 +39,11 @@ def _is_partial_power(node: Node) -> bool:
 
 def _factors(node: Node) -> Iterator[Node]:
     """Parts that make it zero when they are."""
+    is_sum_of_powers = node.op == "sum" and node.args[0].op == "power"  # one term may be all of it
+    is_absolute = node.op == "function" and node.data == "abs"
     if node.op == "scale":
         yield from (factor for arg in node.args for factor in _factors(arg))
-    elif node.op in ("power", "negative", "divide", "prod") or (node.op == "function" and node.data == "abs"):
+    elif node.op in ("power", "negative", "divide", "prod") or is_absolute or is_sum_of_powers:
         yield from _factors(node.args[0])
     elif node.free and not (node.op == "function" and node.data in ("exp", "gamma")):
         yield node

@@ -21,6 +21,8 @@ from mlebook.proof.numeric.witness import CLEAR, MATRIX_ORDERS, holds_at, is_str
 
 PRECISION = 160
 STEPS = 40_000
+# For each round of aimed samples: how many observations, the other sizes, and the values to start from.
+AIMED = ((1, 2, SIMPLE[:1]), (2, 2, SIMPLE), (1, 1, SIMPLE), (2, 2, GENERIC), (2, 1, SIMPLE[:3]))
 
 
 @dataclass(frozen=True)
@@ -140,9 +142,10 @@ class Search:
     def _aimed_points(self) -> Iterator[Point]:
         budget = Budget(self.steps // 4)
         with suppress(OutOfSteps):
-            for size, pool in ((2, SIMPLE), (1, SIMPLE), (2, GENERIC), (2, SIMPLE[:3])):
+            for count, width, pool in AIMED:
+                sizes = {name: count if str(name)[0] in "nNm" else width for name in self.names}
                 for target in self.critical:
-                    if aim(target, point := self._point(dict.fromkeys(self.names, size), pool), budget):
+                    if aim(target, point := self._point(sizes, pool), budget):
                         yield point
 
     def run(self, count: int, is_aimed: bool = False) -> Failure | None:
