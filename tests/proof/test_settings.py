@@ -1,4 +1,4 @@
-"""What the prover may learn from a hypothesis, and which settings have an example."""
+"""What may be learnt from a hypothesis, which settings have an example, and bounds by convexity."""
 
 from fractions import Fraction
 from random import Random
@@ -15,7 +15,7 @@ from mlebook.proof.numeric.witness import margin
 from mlebook.proof.symbolic.kernel import Attempt
 from tests.proof.corpus import load
 
-CASES = [case for name in ("hypotheses.txt", "settings.txt") for case in load(name)]
+CASES = [case for name in ("hypotheses.txt", "settings.txt", "convexity.txt") for case in load(name)]
 quick = settings(max_examples=60, deadline=None, derandomize=True, database=None)
 
 

@@ -13,6 +13,7 @@ from mlebook.proof.symbolic.context import (
     Context,
     Signs,
 )
+from mlebook.proof.symbolic.convexity import convex_bounds
 from mlebook.proof.symbolic.signs import (
     added,
     summed,
@@ -54,7 +55,8 @@ def as_written(ctx: Context, expr: Expr, depth: int, strict: bool) -> Iterator[S
                 joined = ctx.signs(rename(term, {index: own}) + rest, depth, strict)
                 yield added(joined, summed(ctx.signs(term, depth, strict)) | NIL) if joined != ANY else ANY
             else:
-                forms = chain([term + share * rest], tangent_bounds(ctx, term + share * rest))
+                shared = term + share * rest
+                forms = chain([shared], tangent_bounds(ctx, shared), convex_bounds(ctx, shared))
                 yield from (summed(ctx.signs(form, depth, strict)) for form in forms)
 
 

@@ -12,6 +12,7 @@ from mlebook.notation.shapes import subtract
 from mlebook.notation.tree import Problem
 from mlebook.proof.symbolic import bounds, inequalities, matrices, normal
 from mlebook.proof.symbolic.context import NONNEGATIVE, NONZERO, POSITIVE, Context, OutOfWork, Signs
+from mlebook.proof.symbolic.convexity import convex_bounds
 from mlebook.proof.symbolic.extrema import by_extrema
 from mlebook.proof.symbolic.hypotheses import SIGNS, apply_definiteness, assume
 from mlebook.proof.symbolic.lowering import Condition, Lowering
@@ -158,6 +159,8 @@ class _Prover(Context):
         if depth == DEPTHS[0]:
             yield bounds.as_written(self, difference, depth, strict)
         yield (self.signs(form, depth, strict) for form in [difference])
+        if depth == DEPTHS[0]:
+            yield (self.signs(form, DEPTHS[1], strict) for form in convex_bounds(self, difference))
         if depth == DEPTHS[1]:
             yield bounds.as_written(self, difference, depth, strict)
             yield (self.signs(form, depth, strict) for form in bounds.tangent_bounds(self, difference))
