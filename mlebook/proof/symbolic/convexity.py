@@ -16,6 +16,7 @@ from mlebook.proof.symbolic.terms import (
     ZERO,
     Atom,
     Index,
+    all_atoms,
     atom,
     atoms,
     count,
@@ -113,6 +114,9 @@ def _by_log_determinants(ctx: Context, expr: Expr) -> Iterator[Expr]:
                 ]
                 body = Mul(*entries) * (delta(row, column) if len(parts) == 1 else ONE)
                 trace = ctx.normal(atom("sum", body, bound=(row, column)))
+                sums = {each for each in atoms(trace) if each.head == "sum"}
+                if sums and sums.isdisjoint(all_atoms(expr)):
+                    continue  # nothing could cancel this trace
                 scale = _tangent_scale(ctx, expr, _slope(expr, chosen[0]) * parts[chosen[0]], trace)
                 yield _bounded(expr, parts, scale * trace - count(size) * (1 + atom("log", scale)), -1)
 
