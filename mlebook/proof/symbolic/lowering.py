@@ -110,28 +110,14 @@ class Lowering:
             return self.entry(arg, env, row, column)
 
         match node.op:
-            case "number":
-                return Rational(data.numerator, data.denominator)
-            case "constant":
-                return atom("exp", ONE) if data == "e" else atom("pi")
             case "variable":
                 return self.variable(node, env, row, column)
-            case "index":
-                return atom("index", indices=(self.index(data, env),))
-            case "nudge":
-                return self.nudges.setdefault(data, atom("nudge", data=len(self.nudges)))
-            case "delta":
-                return delta(*(self.index(index, env) for index in data))
             case "add":
                 return Add(*map(same, args))
             case "negative":
                 return -same(args[0])
             case "scale":
-                factor, start = self.entry(args[0], env), len(self.conditions)
-                other = same(args[1])
-                if any(each.head == "delta" for each in atoms(factor)):
-                    self.disown(start)  # this is how a relation is limited to i ≠ j
-                return factor * other
+                return self.scaled(node, env, row, column)
             case "divide":
                 top, bottom = same(args[0]), self.entry(args[1], env)
                 self.need("nonzero", args[1].source, bottom)
@@ -139,14 +125,7 @@ class Lowering:
             case "transpose":
                 return self.entry(args[0], env, column, row)
             case "matmul":
-                if args[0].shape[1].is_one:
-                    return self.entry(args[0], env, row, None) * self.entry(args[1], env, None, column)
-                inner = self.ctx.fresh(args[0].shape[1].size)
-                return atom(
-                    "sum",
-                    self.entry(args[0], env, row, inner) * self.entry(args[1], env, inner, column),
-                    bound=(inner,),
-                )
+                return self.product(node, env, row, column)
             case "component":
                 return self.component(node, env)
             case "table":
@@ -170,7 +149,40 @@ class Lowering:
                 return atom("unknown", ONE, *(self.whole(arg, env) for arg in args), data=(data[0], layout))
             case "expectation":
                 return self.expectation(node, env, row, column)
+        return self.leaf(node, env)
+
+    def leaf(self, node: Node, env: Env) -> Expr:
+        data = node.data
+        match node.op:
+            case "number":
+                return Rational(data.numerator, data.denominator)
+            case "constant":
+                return atom("exp", ONE) if data == "e" else atom("pi")
+            case "index":
+                return atom("index", indices=(self.index(data, env),))
+            case "nudge":
+                return self.nudges.setdefault(data, atom("nudge", data=len(self.nudges)))
+            case "delta":
+                return delta(*(self.index(index, env) for index in data))
         raise AssertionError(node.op)
+
+    def scaled(self, node: Node, env: Env, row: Side, column: Side) -> Expr:
+        factor, start = self.entry(node.args[0], env), len(self.conditions)
+        other = self.entry(node.args[1], env, row, column)
+        if any(each.head == "delta" for each in atoms(factor)):
+            self.disown(start)  # this is how a relation is limited to i ≠ j
+        return factor * other
+
+    def product(self, node: Node, env: Env, row: Side, column: Side) -> Expr:
+        left, right = node.args
+        if left.shape[1].is_one:
+            return self.entry(left, env, row, None) * self.entry(right, env, None, column)
+        inner = self.ctx.fresh(left.shape[1].size)
+        return atom(
+            "sum",
+            self.entry(left, env, row, inner) * self.entry(right, env, inner, column),
+            bound=(inner,),
+        )
 
     def variable(self, node: Node, env: Env, row: Side, column: Side) -> Expr:
         variable, member = node.data
