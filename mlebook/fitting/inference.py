@@ -1,5 +1,7 @@
 """Tests and profile intervals: the likelihood maximised again with some coefficients held fixed."""
 
+import math
+from collections.abc import Callable
 from typing import NamedTuple
 
 import numpy as np
@@ -78,15 +80,36 @@ class Profile:
                 return point
         raise ConvergenceError("The model could not be refitted with those coefficients held so far out.")
 
-    def crossing(self, drop: float, move: float) -> float:
-        """Where one coefficient's profile has fallen by `drop`. It is concave, so Newton's method is safe."""
-        for _ in range(200):
-            point = self.at(np.array([move]))
-            correction = -(point.value + drop) / (point.gradient @ self.per_move[:, 0])
-            move += correction
-            if abs(correction) <= 1e-5 * abs(move):
-                return move
-        raise ConvergenceError("The end of the profile interval was not found.")
+    def height(self, move: float) -> tuple[float, float]:
+        """One coefficient's profile, and its slope."""
+        point = self.at(np.array([move]))
+        return point.value, point.gradient @ self.per_move[:, 0]
+
+
+def crossing(
+    height: Callable[[float], tuple[float, float]], drop: float, move: float, stride: float | None = None
+) -> float:
+    """How far from the top a profile has fallen by `drop`, given a guess. Newton's method finds it.
+
+    A profile that is not concave needs a `stride`, the most that a move may grow. If it levels off, the
+    answer is infinite.
+    """
+    side, move = math.copysign(1, move), abs(move)
+    inside, outside, before = 0.0, math.inf, drop
+    for _ in range(200):
+        value, slope = height(side * move)
+        above, slope = value + drop, np.float64(side * slope)
+        if stride and abs(slope * move) + abs(before - above) < 0.01 * above and outside == math.inf:
+            return side * math.inf
+        inside, outside, before = (move, outside, above) if above > 0 else (inside, move, before)
+        better = move - above / slope
+        if abs(better - move) <= 1e-5 * move:
+            return side * better
+        limit = min(outside, move + min(move, stride)) if stride else outside
+        if outside - inside <= 1e-10 * move:
+            return side * inside
+        move = better if inside < better < limit else limit if limit < outside else (inside + outside) / 2
+    raise ConvergenceError("The end of the profile interval was not found.")
 
 
 def check_unchanged(maximum: Maximum) -> None:

@@ -12,7 +12,7 @@ from mlebook.fitting.blocks import Block
 from mlebook.fitting.errors import FitError, listed
 from mlebook.fitting.estimates import Estimates, half_width
 from mlebook.fitting.families import GAUSSIAN, special
-from mlebook.fitting.inference import Profile, check_unchanged
+from mlebook.fitting.inference import Profile, check_unchanged, crossing
 from mlebook.fitting.inputs import read_new_rows, read_new_weights
 from mlebook.fitting.least_squares import polish
 from mlebook.fitting.maximise import Maximum, in_user_terms
@@ -217,7 +217,7 @@ class Fit(Estimates):
             check_unchanged(self._maximum)
             for place in np.ndindex(moves.shape):
                 profile = self._profile(np.eye(1, self._coef.size, int(chosen[place[:-1]])))
-                moves[place] = profile.crossing(z**2 / 2, moves[place])
+                moves[place] = crossing(profile.height, z**2 / 2, moves[place])
         return self._coef.flat[chosen][..., None] + moves
 
     def _overall(self) -> Array:
