@@ -8,7 +8,7 @@ from numpy import ndarray as Array
 
 from mlebook.fitting.errors import ConvergenceError, FitError, listed
 from mlebook.fitting.general.chart import unbounded
-from mlebook.fitting.general.climb import WINDOW, End, is_too_fine, negligible, runs, unit_of
+from mlebook.fitting.general.ends import WINDOW, End, is_too_fine, negligible, runs, unit_of
 from mlebook.fitting.general.surface import Surface, rounding
 from mlebook.fitting.optimisers import History, Iterate, own_units
 

@@ -11,7 +11,7 @@ from itertools import count
 import numpy as np
 from numpy import ndarray as Array
 
-from mlebook.fitting.general.climb import End
+from mlebook.fitting.general.ends import End
 from mlebook.fitting.general.surface import Surface, is_credible
 
 MOST_MOVES, NARROW = 8, 4  # a matrix with more columns than NARROW is taken to hold predictors
@@ -139,6 +139,20 @@ class Guesses:
             else:
                 yield self._redrawn(centre, random)
 
+    def other_hills(self, z: Array) -> Iterator[Array]:
+        """Starts on any other hills that a location parameter meets as it slides through the data."""
+        for k in self.real[:MOST_MOVES]:
+            for column in self._homes(z[k])[:1]:
+                places = np.unique([z[k], *column[np.linspace(0, len(column) - 1, 12).astype(int)]])
+                trials = np.where(np.arange(len(z)) == k, places[:, None], z)
+                heights = np.array([-math.inf, *map(self.surface.value, trials), -math.inf])
+                tops = heights[1:-1] > np.maximum(heights[:-2], heights[2:]) + 1e-6
+                near = heights[1:-1] > heights.max() - self.surface.rows.size / 2
+                yield from trials[tops & near & (places != z[k])]
+
+    def _homes(self, value: float) -> list[Array]:
+        return [column for column in self.columns if value and column[0] <= value <= column[-1]]
+
     def _finite(self, z: Array, move: Array) -> Array:
         for tries in range(1, 12):
             if self.surface.value(z + move) > -math.inf:
@@ -160,9 +174,7 @@ class Guesses:
         """The first start, with a value from the data for each parameter that lies among them."""
         move = self._reach(self.surface(centre)[2]) * random.normal(size=len(centre))
         for k in self.real:
-            if homes := [
-                column for column in self.columns if centre[k] and column[0] <= centre[k] <= column[-1]
-            ]:
+            if homes := self._homes(centre[k]):
                 move[k] = random.choice(homes[random.integers(len(homes))]) - centre[k]
         return self._finite(centre, move)
 

@@ -8,7 +8,8 @@ from numpy import ndarray as Array
 
 from mlebook.fitting.errors import ConvergenceError, FitError, listed
 from mlebook.fitting.general.chart import Chart
-from mlebook.fitting.general.climb import STRIDE, climb
+from mlebook.fitting.general.climb import climb
+from mlebook.fitting.general.climber import STRIDE
 from mlebook.fitting.general.diagnosis import diagnose
 from mlebook.fitting.general.rows import Rows
 from mlebook.fitting.general.surface import Section, Surface

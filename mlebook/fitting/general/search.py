@@ -1,15 +1,16 @@
 """Climb from one start or several, on a sample first if the data are large, and judge the ends."""
 
 import math
-from collections.abc import Iterator
 from dataclasses import replace
+from itertools import islice
 from typing import NamedTuple
 
 import numpy as np
 from numpy import ndarray as Array
 
-from mlebook.fitting.general.climb import End, climb, is_too_fine, negligible, unit_of
+from mlebook.fitting.general.climb import climb
 from mlebook.fitting.general.diagnosis import Diagnosis, diagnose, in_user_terms
+from mlebook.fitting.general.ends import End, is_too_fine, negligible, unit_of
 from mlebook.fitting.general.guesses import Guesses
 from mlebook.fitting.general.surface import Surface, is_credible, rounding
 
@@ -26,7 +27,7 @@ class Found(NamedTuple):
 def _is_enough(ends: list[End], given: bool) -> bool:
     """Whether to stop adding starts, when the caller has not said how many."""
     first = ends[0]
-    if first.root is not None and (given or first.concave):
+    if first.root is not None and (given or (first.plain and len(ends) == 1)):
         return True
     best = max(ends, key=lambda end: end.value)
     hits = sum(_are_level(end, best) for end in ends)
@@ -37,9 +38,9 @@ def _is_enough(ends: list[End], given: bool) -> bool:
 
 
 def _are_level(one: End, other: End) -> bool:
-    slack = negligible(unit_of(one.history[0].value, one.value), one.value) / (
-        1 if one.root is None else 1000
-    )
+    slack = negligible(unit_of(one.history[0].value, one.value), one.value)
+    if one.root is not None:  # a maximum's height is known far better than a boundary's
+        slack /= 1000
     return (one.root is None) == (other.root is None) and abs(one.value - other.value) <= slack < math.inf
 
 
@@ -47,16 +48,22 @@ def _explore(surface: Surface, given: list[Array], starts: int | None) -> list[E
     """One end for each start. Climbs that came to the same maximum share their End."""
     blank, ends = np.full(len(surface.bounded), np.nan), list[End]()
 
-    def draw() -> Iterator[Array]:
-        yield from (Guesses(surface).complete(start) if np.isnan(start).any() else start for start in given)
-        guesses = Guesses(surface)
-        yield (centre := guesses.complete(blank))
-        yield from guesses.scattered(centre, ends)
+    def wants_more() -> bool:
+        return len(ends) < starts if starts else not _is_enough(ends, bool(given))
 
-    for start in draw():
-        ends.append(climb(surface, start, ends))
-        if len(ends) >= len(given) and (len(ends) >= starts if starts else _is_enough(ends, bool(given))):
-            break
+    for start in given:
+        whole = Guesses(surface).complete(start) if np.isnan(start).any() else start
+        ends.append(climb(surface, whole, ends))
+    if given and not wants_more():
+        return ends
+    guesses = Guesses(surface)
+    ends.append(climb(surface, centre := guesses.complete(blank), ends))
+    if ends[-1].root is not None:
+        hills = islice(guesses.other_hills(ends[-1].z), max(0, (starts or MOST_STARTS) - len(ends)))
+        ends.extend(climb(surface, start, ends) for start in hills)
+    scattered = guesses.scattered(centre, ends)
+    while wants_more():
+        ends.append(climb(surface, next(scattered), ends))
     return ends
 
 
@@ -77,10 +84,9 @@ def _contenders(surface: Surface, ends: list[End], given: bool) -> tuple[list[En
     for end in ends:  # of two that are about as high, the earlier start is the more natural
         if end.root is not None or not end.value > floor:
             continue
-        height, own = end.value - rounding(surface, end.z), given and end is ends[0]
-        diagnosis = diagnose(surface, end) if height > floor else None
-        if diagnosis is None:
+        if not end.value - rounding(surface, end.z) > floor:
             continue
+        diagnosis, own = diagnose(surface, end), given and end is ends[0]
         if diagnosis.kind in ("unbounded", "stuck") and not own:
             if not (is_too_fine(end.history[-1]) or is_credible(surface, end.z)):
                 continue
@@ -101,17 +107,13 @@ def _descend(
         ends = _explore(surface, given, starts)
         contenders, spike = _contenders(surface, ends, bool(given))
         return contenders, len(ends), spike
-    rough, count, spike = _descend(
-        replace(surface, rows=rows.sample(max(least, rows.size // 16))), given, starts
-    )
+    sample = replace(surface, rows=rows.sample(max(least, rows.size // 16)))
+    rough, count, spike = _descend(sample, given, starts)
     ends = []
     for end in [end for k, end in enumerate(rough) if not (k and _are_level(end, rough[k - 1]))][:CARRIED]:
         # A sample may lack a maximum that the whole has, so such a climb begins again.
-        ends.append(
-            climb(surface, end.z, ends, True)
-            if end.root is not None
-            else climb(surface, end.history[0].theta, ends)
-        )
+        found = end.root is not None
+        ends.append(climb(surface, end.z if found else end.history[0].theta, ends, trusted=found))
     if all(end.value == -math.inf for end in ends):  # a row outside the sample rules those points out
         ends = _explore(surface, given, starts or AGREEING)
     contenders, other = _contenders(surface, ends, bool(given))
