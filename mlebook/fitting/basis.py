@@ -42,9 +42,12 @@ class Basis(NamedTuple):
 def predictor(rows: Array, coef: Array, offset: Array | None = None) -> Array:
     """The linear predictor. A coefficient more than there are columns is the intercept."""
     intercept = coef.shape[-1] > rows.shape[1]
-    eta = (coef[..., intercept:] @ rows.T).T
+    if coef.ndim == 1 and rows.flags.forc:  # the same, by the quickest calls
+        eta = rows.dot(coef[intercept:])
+    else:
+        eta = (coef[..., intercept:] @ rows.T).T
     if intercept:
-        eta += coef[..., 0]
+        eta += coef.T[0]
     return eta if offset is None else eta + offset
 
 
@@ -63,8 +66,8 @@ def rounding(data: Data) -> Array | float:
 def standardised(data: Data, penalty: float) -> Basis:
     """Columns within about [-1, 1], judged from a sample. They are centred only if that is worth its cost."""
     X, k = np.asfortranarray(data.sample(512).X), data.intercept
-    mean, scale = X.sum(axis=0) * (k / len(X)), np.ones(data.shape[-1])
-    reach = abs(X - mean).max(axis=0)
+    mean, scale = np.add.reduce(X) * (k / len(X)), np.ones(data.shape[-1])
+    reach = np.maximum.reduce(abs(X - mean))
     np.add(reach, math.sqrt(penalty / data.count), out=scale[k:], where=reach > 0)
     return Basis(k, scale, mean if (abs(mean) > reach).any() else None)
 

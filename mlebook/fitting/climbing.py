@@ -34,8 +34,10 @@ def cold_start(likelihood: Likelihood) -> Array:
 
 def step_is_small(history: History, tolerance: float) -> bool:
     """In standardised coordinates a step has a size, which shows the end a pass sooner than has_arrived."""
-    theta, *_, step = history[-1]
-    return bool((abs(step) <= tolerance * (1 + abs(theta))).all())
+    theta, _, _, _, step = history[-1]
+    if abs(step.item(-1)) > tolerance * (1 + abs(theta.item(-1))):  # one entry usually settles it
+        return False
+    return tolerance == np.inf or bool((abs(step) <= tolerance * (1 + abs(theta))).all())
 
 
 # The families' likelihoods are concave, so a Hessian that says otherwise calls for a diagnosis, not a repair.

@@ -29,6 +29,14 @@ class Family:
     limits: Callable[[Array], Array]
     saturated: Callable[[Array], Array] = np.zeros_like  # the most that log_likelihood can be
     constant: Callable[[Array], Array] | None = None  # the term, free of eta, that log_likelihood omits
+    # All three functions at once, where they share costly work. It may decline by returning None.
+    together: Callable[[Array, Array], tuple | None] = lambda y, eta: None
+
+    def terms(self, y: Array, eta: Array, bend: bool) -> tuple:
+        """The log-likelihood, the score and, if asked for, the curvature."""
+        if shared := self.together(y, eta):
+            return *shared[:2], shared[2] if bend else None
+        return self.log_likelihood(y, eta), self.score(y, eta), self.curvature(y, eta) if bend else None
 
     def __reduce__(self) -> str:
         return self.name.upper()  # pickled by name, as functions are
@@ -130,6 +138,20 @@ def probit_curvature(y: Array, eta: Array) -> Array:
     return _for_label(y, bend)
 
 
+def _probit_together(y: Array, eta: Array) -> tuple | None:
+    """One special function in place of three, as phi / Phi follows from log Phi outside the far tail."""
+    if np.vdot(y, 1 - y):
+        return None
+    s = 2 * y - 1
+    z = s * eta
+    log_cdf = special().log_ndtr(z)
+    ratio = np.exp(-0.5 * z * z - log_cdf) / math.sqrt(2 * math.pi)
+    curvature, far = ratio * (ratio + z), z < -4
+    if far.any():
+        ratio[far], curvature[far] = inverse_mills(z[far]), probit_curvature(y[far], eta[far])
+    return log_cdf, s * ratio, curvature
+
+
 # In softmax, y (one-hot) and eta have a column for each class but the first, whose predictor is 0.
 
 
@@ -211,6 +233,7 @@ PROBIT = Family(
     probit_curvature,
     mean=lambda eta: special().ndtr(eta),
     link=lambda p: special().ndtri(p),
+    together=_probit_together,
     **_TWO_CLASSES,
 )
 SOFTMAX = Family(

@@ -13,12 +13,29 @@ from mlebook.fitting.blocks import Block, Data
 from mlebook.fitting.families import Family
 from mlebook.fitting.threads import lazy
 
+SMALL = 4096  # cells in a block, below which calls cost more than arithmetic
+
+
+def _column_sums(factor: Array, rows: Array) -> Array:
+    # dot lets other threads run, as @ does not here, but it would copy scattered rows.
+    return factor.T.dot(rows) if rows.flags.forc else factor.T @ rows
+
 
 def gram(rows: Array, curvature: Array, intercept: bool, dtype: type) -> Array:
     """The sum of curvature * x x^T. Written as W^T W, it takes BLAS half the work."""
-    if curvature.ndim == 1:
+    if curvature.ndim == 1 and rows.size <= SMALL:
         W = weighted(rows, np.sqrt(curvature), intercept, dtype)
         return W.T.dot(W)
+    if curvature.ndim == 1:  # W has no column of ones, so it is quicker to make, or is the rows themselves
+        W = rows.astype(dtype, copy=dtype is not float)
+        if not curvature[0] == 1 == curvature.min() == curvature.max():
+            W = np.multiply(W, np.sqrt(curvature, dtype=dtype)[:, None], out=None if W is rows else W)
+        total: Array = np.empty((intercept + rows.shape[1],) * 2, dtype)
+        total[intercept:, intercept:] = W.T.dot(W)
+        if intercept:
+            total[0, 0] = np.add.reduce(curvature)
+            total[0, 1:] = total[1:, 0] = _column_sums(curvature, rows)
+        return total
     classes, p = curvature.shape[1], intercept + rows.shape[1]
     blocks = np.empty((classes, p, classes, p))
     for j, k in combinations_with_replacement(range(classes), 2):
@@ -68,16 +85,14 @@ class Likelihood:
         def sums(block: Block) -> tuple:
             rows = basis.rows(block.X)
             eta = predictor(rows, coef, block.offset)
-            score = block.weigh(family.score(block.y, eta))
-            gradient = np.empty(coef.shape)
+            terms, score, curvature = family.terms(block.y, eta, hessian is None)
+            score, gradient = block.weigh(score), np.empty(coef.shape)
             gradient[..., 0] = np.add.reduce(score)
-            # dot lets other threads run, as @ does not here, but it would copy scattered rows.
-            gradient[..., intercept:] = score.T.dot(rows) if rows.flags.forc else score.T @ rows
-            value = float(np.add.reduce(block.weigh(family.log_likelihood(block.y, eta))))
-            if hessian is not None:
+            gradient[..., intercept:] = _column_sums(score, rows)
+            value = float(np.add.reduce(block.weigh(terms)))
+            if curvature is None:
                 return value, gradient, 0
-            curvature = block.weigh(family.curvature(block.y, eta))
-            return value, gradient, gram(rows, curvature, intercept, self.precision)
+            return value, gradient, gram(rows, block.weigh(curvature), intercept, self.precision)
 
         value, gradient, information = self.data.total(sums, lambda a, b: tuple(map(add, a, b)))
         gradient /= basis.scale

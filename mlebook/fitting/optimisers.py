@@ -60,7 +60,7 @@ def uphill_step(gradient: Any, hessian: Any) -> Any:
 
 def is_negative_definite(hessian: Any) -> bool:
     try:
-        return math.isfinite(np.linalg.cholesky(-np.atleast_2d(hessian)).trace())
+        return math.isfinite(np.linalg.cholesky(-np.array(hessian, ndmin=2, copy=None)).trace())
     except np.linalg.LinAlgError:
         return False
 
@@ -96,9 +96,12 @@ def has_arrived(history: History, tolerance: float) -> bool:
     hessian = np.atleast_2d(hessian)
     if np.vdot(gradient, step) > tolerance**2 * abs(value) + resolution(theta, hessian):
         return False
-    if len(history) == 1:
-        return not np.any(step)
-    return has_settled(np.atleast_2d(history[-2].hessian), hessian)
+    before = np.atleast_2d(history[-2].hessian) if len(history) > 1 else None
+    if not is_negative_definite(hessian):  # stuck, unless the steps are leading off the level
+        return not np.any(step) or bool((hessian == before).all())
+    if not is_negative_definite(hessian - 1e-15 * len(hessian) * np.diag(hessian.diagonal())):
+        return False  # in some direction the curvature is only rounding
+    return not np.any(step) if before is None else has_settled(before, hessian)
 
 
 def resolution(theta: Any, hessian: np.ndarray) -> float:
@@ -107,24 +110,15 @@ def resolution(theta: Any, hessian: np.ndarray) -> float:
     return float(blur.dot(blur))
 
 
-def has_settled(before: np.ndarray, hessian: np.ndarray, share: float = 1e-3) -> bool:
-    """Whether the curvature in every direction is what it was before, to within a share of itself."""
-    try:
-        inverse = np.linalg.inv(np.linalg.cholesky(-hessian))
-    except np.linalg.LinAlgError:
-        return bool((before == hessian).all())
-    return bool(abs(inverse @ (before - hessian) @ inverse.T).max() <= share)
-
-
-def is_top(hessian: Any) -> bool:
-    """Whether the objective bends down in every direction, by more than rounding."""
-    hessian = np.atleast_2d(hessian)
-    return is_negative_definite(hessian - 1e-15 * len(hessian) * np.diag(hessian.diagonal()))
+def has_settled(before: np.ndarray, hessian: np.ndarray) -> bool:
+    """Whether the curvature in every direction is what it was before, to within 0.1%."""
+    inverse = np.linalg.inv(np.linalg.cholesky(-hessian))
+    return bool(abs(inverse @ (before - hessian) @ inverse.T).max() <= 1e-3)
 
 
 def is_progress(last: Iterate, step: Any, value: float, gradient: Any) -> bool:
     """Whether a step gained a share of what its slope promised."""
-    slope, gain = np.vdot(last.gradient, step), value - last.value
+    slope, gain = float(np.vdot(last.gradient, step)), value - last.value
     if gain >= 1e-4 * slope - 1e-12 * abs(last.value) or not slope > 0:
         return True
     # Near the top, a gain is lost in the value's rounding. The slopes at both ends still show it.
@@ -153,7 +147,7 @@ def newton(
         if not (0 <= np.vdot(gradient, step) < math.inf and math.isfinite(value)):
             raise ConvergenceError(NO_STEP, history=history)
         if arrived(history, tolerance):
-            if not is_top(hessian):  # a saddle is level too
+            if not is_negative_definite(hessian):  # a saddle is level too
                 raise ConvergenceError(NO_TOP, history=history)
             return history
 

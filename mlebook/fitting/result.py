@@ -34,7 +34,7 @@ class Fit(Estimates):
         likelihood, theta, root, _ = self._maximum = maximum
         data = self._data = likelihood.data
         self.family, self.penalty, self.errors = likelihood.family.name, penalty, errors
-        self.weighting, self._names, self._groups = data.weighting, data.names, data.table.groups()
+        self.weighting, self._groups = data.weighting, data.table.groups()
         self.nobs = data.size if self.weighting == "relative" else data.count
         self._units = data.size if self.weighting == "trials" else self.nobs  # that have a residual each
         self.df_model = theta.size - (float(np.vdot(root, likelihood.ridge @ root)) if penalty else 0)
@@ -53,8 +53,12 @@ class Fit(Estimates):
         elif errors == "dispersion":
             self._df, self._dispersion = self._residual_freedom(), self._pearson_dispersion()
             self._root *= math.sqrt(self._dispersion)
-        if not math.isfinite(np.add.reduce(self._coef + self.stderr, None)):
+        if not math.isfinite(np.add.reduce(self._coef, None) + np.add.reduce(self._root, None)):
             raise FitError("The coefficients or their errors overflow double precision. Rescale X or y.")
+
+    @lazy
+    def _names(self) -> list[str]:  # type: ignore[override]
+        return self._data.names
 
     @property
     def classes(self) -> Array | None:

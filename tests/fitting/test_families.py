@@ -90,6 +90,16 @@ def test_the_proved_formulas_are_the_derivatives_of_the_log_likelihood(family):
     assert lefts in (scalar, [r"\ell(\eta)", r"\nabla\ell(\eta)", r"-\nabla^2\ell(\eta)"])
 
 
+@pytest.mark.parametrize("label", [0, 1])
+def test_computing_the_three_together_changes_nothing(family, label):
+    chosen, eta = FAMILIES[family], np.r_[PREDICTORS, -1e6, np.linspace(-9, 9, 181)]
+    y = np.full(len(eta), float(label))
+    if family == "softmax":
+        y, eta = np.c_[y, 0 * y], np.c_[eta, -eta]
+    for part, ours in zip(PARTS, chosen.terms(y, eta, True), strict=True):
+        np.testing.assert_allclose(ours, getattr(chosen, part.replace("-", "_"))(y, eta), 3e-13, 1e-305)
+
+
 def test_the_link_inverts_the_mean(family):
     eta = np.array([[0.3, -1.2]]) if family == "softmax" else np.array([0.3])
     mean = FAMILIES[family].mean(eta)[0]
