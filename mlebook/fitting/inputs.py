@@ -59,7 +59,10 @@ def _offsets(offset: Any, table: Table, shape: tuple[int, ...], *others: Column 
 
 def _weighting(weights: Array, y: Array, classes: Array | None, asked: str | None) -> str:
     """Weights that are not whole numbers cannot be counts, unless the caller insists."""
-    whole = weights.dtype.kind != "f" or (abs(weights - np.rint(weights)) <= 1e-12 * weights).all()
+    whole = weights.dtype.kind != "f" or (
+        (abs(weights - np.rint(weights)) <= np.minimum(1e-14 * weights, 1e-6)).all()
+        and weights.max() < 1e15  # beyond that every double is whole
+    )
     if asked == "relative" or not (whole or asked):
         return "relative"
     return "trials" if classes is not None and y.dtype.kind == "f" else "counts"

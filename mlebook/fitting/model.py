@@ -69,6 +69,8 @@ def fit(
         scaled = np.asarray(data.arrays.weights, float) / unit
         data = replace(data, arrays=data.arrays._replace(weights=scaled))
     errors = choose_errors(errors, clusters is not None, kinds)
+    if errors == "dispersion" and chosen is GAUSSIAN:  # whose own errors estimate it already
+        errors = "model"
     codes = None if clusters is None else cluster_codes(clusters, data.rows)
     with own_threads() if data.arrays.X.size > BLOCK_CELLS else nullcontext():
         return Fit(maximise(chosen, data, float(penalty) / unit), float(penalty), errors, codes)

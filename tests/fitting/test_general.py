@@ -108,6 +108,24 @@ def test_one_extreme_row_does_not_look_like_separation(far, simulate):
     assert_allclose(fit.coef, mlebook.fit(X, y).coef, rtol=1e-8)
 
 
+@pytest.mark.parametrize("mean", [1e6, 1e9, 1e11])
+def test_huge_counts_whose_value_is_rough(mean):
+    y = np.random.default_rng(0).poisson(mean, 200)
+    fit = fit_likelihood(zoo.from_formula("y * log(m) - m - loggamma(y + 1)", "m+"), {"y": y})
+    assert_allclose([fit.coef[0], fit.stderr[0] ** 2], [y.mean(), y.mean() / 200], rtol=1e-8)
+
+
+@pytest.mark.parametrize("seed", range(30))
+def test_a_negative_binomial_has_a_maximum_exactly_when_the_variance_passes_the_mean(seed):
+    y = np.random.default_rng(seed).poisson(4, 100)
+    model = zoo.from_formula(zoo.NEGATIVE_BINOMIAL[0], "b r+")
+    if y.var() > y.mean():
+        assert fit_likelihood(model, {"y": y}).loglik > stats.poisson.logpmf(y, y.mean()).sum()
+    else:
+        with pytest.raises(mlebook.FitError, match="'r' goes to infinity"):
+            fit_likelihood(model, {"y": y})
+
+
 CLUMPS = {"x": [-20.2, -20, -19.9, 0.1, 0.2, 9.9, 10, 10.1, 10.3]}
 LOCATION = "-log(1 + (x - m)**2)", "m"
 

@@ -77,17 +77,17 @@ def test_errors_that_allow_for_dispersion(family, simulate):
         assert fit.lr_test("x1", end).pvalue == pytest.approx(0.05, abs=1e-7)
 
 
-@pytest.mark.parametrize("unit", [1e-9, 1, 100.5, 1e12 / 7])
+@pytest.mark.parametrize("unit", [1e-9, 1, 100.5, 1e12, 1e20])
 def test_relative_gaussian_weights_are_weighted_least_squares(unit, simulate):
     X, y = simulate("gaussian")
-    weighting = "relative" if unit > 1e6 else None
-    fit = mlebook.fit(X, y, "gaussian", weights=unit * WEIGHTS, weighting=weighting)
+    fit = mlebook.fit(X, y, "gaussian", weights=unit * WEIGHTS)
     theirs = sm.WLS(y, sm.add_constant(X), unit * WEIGHTS).fit()
     same_inference(fit, theirs)
     assert_allclose([fit.loglik, fit.nobs, fit.sigma**2], [theirs.llf, 80, theirs.scale], rtol=1e-10)
     assert_allclose(fit.wald_test().pvalue, theirs.f_pvalue, rtol=1e-6)
     assert "weighted least squares" in str(fit)
-    robust = mlebook.fit(X, y, "gaussian", weights=unit * WEIGHTS, weighting=weighting, errors="sandwich")
+    assert str(mlebook.fit(X, y, "gaussian", weights=unit * WEIGHTS, errors="dispersion")) == str(fit)
+    robust = mlebook.fit(X, y, "gaussian", weights=unit * WEIGHTS, errors="sandwich")
     assert_allclose(robust.stderr, theirs.HC0_se, rtol=1e-7)
 
 

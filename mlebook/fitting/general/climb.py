@@ -29,12 +29,14 @@ def _is_real(surface: Surface, point: Iterate, root: Array) -> bool:
     near_value, _, near = surface(z + 1e-3 * blend)
     if not (near_value > -math.inf and abs(root.T.dot(near - hessian).dot(root)).max() < 0.3):
         return False
-    blend *= 0.05 / max(1, surface.reach(blend))
-    for trial in (z + blend, z - blend):
+
+    def falls(trial: Array) -> bool:
         drop = -(trial - z).dot(hessian).dot(trial - z) / 2
-        if not abs(value + gradient.dot(trial - z) - surface.value(trial) - drop) <= 0.4 * drop:
-            return False
-    return True
+        return abs(value + gradient.dot(trial - z) - surface.value(trial) - drop) <= 0.4 * drop
+
+    # Large counts make the value so rough that only a longer move shows the fall.
+    moves = (blend * size / max(1, 20 * size * surface.reach(blend)) for size in (0.05, 1))
+    return any(falls(z + move) and falls(z - move) for move in moves)
 
 
 def _root(surface: Surface, history: History, trusted: bool) -> Array | None:

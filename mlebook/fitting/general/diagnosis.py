@@ -17,7 +17,7 @@ _CONSEQUENCES = {
     "unbounded": "so it has no maximum. The model may be able to fit some of the data exactly.",
     "flat": "so many values fit equally well. Remove a parameter; or, if a column's values are far from 0 "
     "and close together, centre it.",
-    "stuck": "so no maximum was reached. It may be undefined or not smooth there. Try another start.",
+    "stuck": "so no maximum was reached. It may be undefined or not smooth there.",
 }
 
 
@@ -72,15 +72,23 @@ def _named(surface: Surface, chosen: Array) -> list[str]:
     return [surface.chart.names[surface.chart.entries[k]] for k in coordinates]
 
 
-def _on_the_level(surface: Surface, history: History, unit: float) -> Diagnosis:
-    """The gains died away: towards a boundary, or on a ridge."""
-    (path, bounded), values = _path(surface, history), history.values
-    arrival = int(np.argmax(values >= values[-1] - negligible(unit, values[-1])))
-    for last in range(len(path), max(WINDOW, arrival), -1):  # the very last steps may be all rounding
-        stretch = slice(last - WINDOW - 1, last)
-        ways = runs(path[stretch], bounded)
-        if ways.any() and (np.diff(values[stretch]) > 1e-14 * abs(values[-1])).all():
+def _boundary(surface: Surface, history: History, unit: float) -> Diagnosis | None:
+    """The last run whose gains died away, unless the climb came back from it. Rounding may have followed."""
+    (path, bounded), gains = _path(surface, history), np.diff(history.values)
+    for last in range(len(gains), WINDOW - 1, -1):
+        ways, rises = runs(path[last - WINDOW : last + 1], bounded), gains[last - WINDOW : last]
+        ways *= (path[-1] - path[last - WINDOW // 2]) * ways > 0
+        value = history[last].value
+        if (
+            ways.any()
+            and rises.min() > 1e-14 * abs(value)
+            and rises[-1] < min(rises[0], 10 * negligible(unit, value))
+        ):
             return _running_off(surface, ways, "boundary", "keeps rising")
+    return None
+
+
+def _flat(surface: Surface, history: History, unit: float) -> Diagnosis:
     hessian, before = history[-1].hessian, history[max(0, len(history) - 2)].hessian.diagonal()
     own, scale = abs(hessian.diagonal()), own_units(hessian)
     alone = (abs(before - hessian.diagonal()) >= 0.3 * own) | (surface.bounded & (own < 1e-8 * unit))
@@ -112,6 +120,8 @@ def diagnose(surface: Surface, end: End) -> Diagnosis:
             "stuck", names, "or one of its derivatives is not finite at any start that was tried"
         )
     last, unit = history[-1], unit_of(history[0].value, end.value)
+    if not is_too_fine(last) and (boundary := _boundary(surface, history, unit)):
+        return boundary
     if is_too_fine(last) or rounding(surface, end.z) > 100 * negligible(unit, end.value):
         return _on_a_slope(surface, history, names)
     # A stalled step promises little too, so the gradient must also be small beside the curvature.
@@ -119,5 +129,5 @@ def diagnose(surface: Surface, end: End) -> Diagnosis:
     steep = last.gradient**2 > 10 * negligible(unit, end.value) * bend
     promise = min(abs(point.gradient * point.step).sum() for point in history[-WINDOW:])
     if promise <= 2 * negligible(unit, end.value) and not steep.any():
-        return _on_the_level(surface, history, unit)
+        return _flat(surface, history, unit)
     return _on_a_slope(surface, history, _named(surface, steep))

@@ -83,14 +83,16 @@ class Guesses:
             if not value > floor:
                 break
             far = [k for k in self.positive if abs(trial[k]) > 6 and trial[k] != z[k]]
-            back = trial.copy()
-            back[far] -= np.sign(trial[far])
-            if not far or (
-                abs(self.surface.value(back) - value) > 1e-3 * min(self.surface.rows.size, abs(value))
-                and (abs(trial[far]).max() < 15 or is_credible(self.surface, trial))
+            if all(self._is_felt(trial, k, value) for k in far) and (
+                abs(trial[far]).max(initial=0) < 15 or is_credible(self.surface, trial)
             ):
                 return value, trial
         return None
+
+    def _is_felt(self, z: Array, k: int, value: float) -> bool:
+        back = z.copy()
+        back[k] -= np.sign(z[k])
+        return abs(self.surface.value(back) - value) > 1e-3 * min(self.surface.rows.size, abs(value))
 
     def improve(self, z: Array, unknown: Array) -> Array:
         """Make the move that gains the most, while that is much."""

@@ -38,7 +38,8 @@ class Holding:
         if not self.moving.size:
             return point, self.surface.value(point)
         section = Section(self.surface.rows, self.chart, point, self.moving)
-        ahead = self.last[self.moving] + self.follow @ (held - self.last[self.held])
+        ahead = self.follow @ (held - self.last[self.held])
+        ahead = self.last[self.moving] + np.where(section.bounded, ahead.clip(-1, 1), ahead)
         end = climb(section, max(ahead, self.last[self.moving], key=section.value))
         if end.root is not None:
             self.last = section.whole(end.z)

@@ -80,20 +80,23 @@ def _contenders(surface: Surface, ends: list[End], given: bool) -> tuple[list[En
     maxima = [end for end in ends if end.root is not None]
     top = max(maxima, key=lambda end: end.value, default=None)
     floor = top.value + 1e-6 * unit_of(top.history[0].value, top.value) if top else -math.inf
-    chosen, spike = None, None
+    chosen, kind, spike = None, None, None
     for end in ends:  # of two that are about as high, the earlier start is the more natural
         if end.root is not None or not end.value > floor:
             continue
         if not end.value - rounding(surface, end.z) > floor:
             continue
         diagnosis, own = diagnose(surface, end), given and end is ends[0]
+        if diagnosis.kind == "flat" and kind == "boundary":  # far along a rise that levels off, all is flat
+            continue
         if diagnosis.kind in ("unbounded", "stuck") and not own:
             if not (is_too_fine(end.history[-1]) or is_credible(surface, end.z)):
                 continue
             if 2 * len(maxima) >= len(ends):
                 spike = spike or diagnosis
                 continue
-        chosen, floor = end, end.value + negligible(unit_of(end.history[0].value, end.value), end.value)
+        chosen, kind = end, diagnosis.kind
+        floor = end.value + negligible(unit_of(end.history[0].value, end.value), end.value)
     if chosen is None and not maxima:
         chosen = next((end for end in ends if end.value > -math.inf), ends[0])
     return ([chosen] if chosen else []) + _distinct(maxima), spike
@@ -126,7 +129,7 @@ def search(surface: Surface, given: list[Array], starts: int | None) -> Found:
     maxima = [end for end in (best, *others) if end.root is not None]
     if best.root is not None:
         return Found(maxima, count, spike)
-    also = ""
+    also = "" if given else " If you expect a maximum, pass a start near it."
     if maxima:
         place = surface.chart.describe(maxima[0].z)
         also = f" There is a lower, local maximum at {place}. To get it, pass that as the start."
