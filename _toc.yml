@@ -42,6 +42,7 @@ parts:
   - caption: Reference
     chapters:
       - file: results/index
+      - file: docs/progress
       - file: docs/try
       - file: docs/notation
       - file: docs/checker
@@ -49,8 +50,5 @@ parts:
       - file: docs/citing
       - file: docs/fitting
       - file: docs/data
-      - file: docs/timings
-      - file: docs/contributing
       - file: docs/writing-exercises
-      - file: docs/site
       - file: docs/references

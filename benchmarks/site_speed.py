@@ -1,12 +1,13 @@
-"""The "pages" group of timings.py: the wait for the maths, and for the checker in the page."""
+"""The "pages" group of timings.py: the wait for the maths, for the checker in the page, and for a search."""
 
 from collections.abc import Iterator
 from statistics import median
 from time import perf_counter
 
-from playwright.sync_api import Browser
+from playwright.sync_api import Browser, Locator, Page
 
-from booktools import ROOT, browser
+import mlebook
+from booktools import ROOT, browser, notebooks
 
 SITE = ROOT / "_build" / "site"
 REPEATS = 3
@@ -34,24 +35,51 @@ def maths(chromium: Browser, address: str) -> list[float]:
         return [milliseconds / 1000 for milliseconds in page.evaluate(marks)]
 
 
+def wait_for_verdict(page: Page, box: Locator, text: str) -> float:
+    box.fill(text)
+    start = perf_counter()
+    box.press("Control+Enter")
+    page.wait_for_function("document.querySelector('.mle-output .mle-status')", timeout=120_000)
+    return perf_counter() - start
+
+
 def verdicts(chromium: Browser, site: str) -> list[float]:
     with chromium.new_context() as context:
-        page, seconds = context.new_page(), []
+        page = context.new_page()
         browser.visit(page, f"{site}docs/try.html")
         page.get_by_label("Given").fill(LOGISTIC)
-        for claim in CLAIMS.values():
-            page.get_by_label("Claim").fill(claim)
-            start = perf_counter()
-            page.get_by_label("Claim").press("Control+Enter")
-            page.wait_for_function("document.querySelector('.mle-output .mle-status')", timeout=120_000)
-            seconds.append(perf_counter() - start)
+        return [wait_for_verdict(page, page.get_by_label("Claim"), claim) for claim in CLAIMS.values()]
+
+
+def code_verdicts(chromium: Browser, site: str) -> list[float]:
+    exercise = mlebook.exercise("likelihood-code")
+    with chromium.new_context() as context:
+        page, seconds = context.new_page(), []
+        browser.visit(page, f"{site}chapters/{notebooks.chapters()[0].stem}.html")
+        for code in (exercise.wrong_answers[0], exercise.code):
+            seconds.append(wait_for_verdict(page, page.locator(f"#{exercise.id} textarea"), code))
         return seconds
+
+
+def search(chromium: Browser, site: str) -> float:
+    """Seconds with an empty cache until the hits are listed."""
+    with chromium.new_context() as context:
+        page = context.new_page()
+        page.goto(f"{site}search.html?q=logistic+Hessian", wait_until="commit")
+        return (
+            page.wait_for_function("document.querySelector('.mle-hits a') && performance.now()").json_value()
+            / 1000
+        )
 
 
 def timings() -> Iterator[tuple[str, float]]:
     with browser.chromium() as chromium, browser.serve(SITE) as site:
         for name, *runs in zip(CLAIMS, *(verdicts(chromium, site) for _ in range(REPEATS)), strict=True):
             yield f"In the page: {name}", median(runs)
+        first, later = zip(*(code_verdicts(chromium, site) for _ in range(REPEATS)), strict=True)
+        yield "In the page: first verdict on code, with loading", median(first)
+        yield "In the page: a later verdict on code", median(later)
+        yield "A search, with loading", median(search(chromium, site) for _ in range(REPEATS))
         heaviest = max(
             SITE.glob("chapters/*.html"),
             key=lambda file: file.read_text(encoding="utf-8").count('class="math'),

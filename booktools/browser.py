@@ -3,7 +3,7 @@
 import os
 import shutil
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from functools import partial
 from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
@@ -20,7 +20,7 @@ VIEWS: dict[str, dict[str, Any]] = {
 _SUB_PATH = "/courses/mle"
 _QUIET = ["--disable-background-networking", "--disable-component-update", "--disable-sync", "--disable-quic"]
 
-_FIND_FAULTS = """() => {
+FIND_FAULTS = """() => {
   const faults = [], article = document.querySelector("article");
   const start = (element) => element.textContent.trim().replace(/\\s+/g, " ").slice(0, 60);
   const all = (selector) => [...article.querySelectorAll(selector)];
@@ -38,6 +38,9 @@ _FIND_FAULTS = """() => {
   for (const box of all(".mle-formula, p:has(.math)").filter(spills)) {
     const where = box.closest(".mle-step[id]")?.id ?? box.closest("[id]")?.id;
     faults.push(`formula too wide (${box.scrollWidth} px in ${box.clientWidth}) in ${where}: ${start(box)}`);
+  }
+  for (const output of all(".cell_output pre:not(.mle pre)").filter(spills)) {
+    faults.push(`output too wide (${output.scrollWidth} px in ${output.clientWidth}): ${start(output)}`);
   }
   return faults;
 }"""
@@ -82,21 +85,27 @@ def layout_faults(page: Page) -> list[str]:
       await document.fonts.ready;
       bookMaths.fit();
     }""")
-    return page.evaluate(_FIND_FAULTS)
+    return page.evaluate(FIND_FAULTS)
+
+
+class Files(SimpleHTTPRequestHandler):
+    """Serves a folder under a sub-path, as a project's pages are."""
+
+    def translate_path(self, path: str) -> str:
+        return super().translate_path(path.removeprefix(_SUB_PATH)) if path.startswith(_SUB_PATH) else ""
+
+    def handle(self) -> None:
+        with suppress(ConnectionError):  # Stop ends a download
+            super().handle()
+
+    def log_message(self, *_: Any) -> None:
+        pass
 
 
 @contextmanager
-def serve(folder: Path) -> Iterator[str]:
-    """Serve the folder on localhost, under a sub-path as a project's pages are, and give its address."""
-
-    class Handler(SimpleHTTPRequestHandler):
-        def translate_path(self, path: str) -> str:
-            return super().translate_path(path.removeprefix(_SUB_PATH)) if path.startswith(_SUB_PATH) else ""
-
-        def log_message(self, *_: Any) -> None:
-            pass
-
-    with ThreadingHTTPServer(("127.0.0.1", 0), partial(Handler, directory=str(folder))) as server:
+def serve(folder: Path, handler: type[Files] = Files) -> Iterator[str]:
+    """Serve the folder on localhost, and give its address."""
+    with ThreadingHTTPServer(("127.0.0.1", 0), partial(handler, directory=str(folder))) as server:
         Thread(target=server.serve_forever, daemon=True).start()
         try:
             yield f"http://127.0.0.1:{server.server_port}{_SUB_PATH}/"

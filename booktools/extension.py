@@ -12,12 +12,14 @@ from sphinx.application import Sphinx
 from sphinx.config import Config
 from sphinx.environment import BuildEnvironment
 
-from booktools import displays, downloads, notebooks, pdf, results, statements
+from booktools import absent, displays, downloads, notebooks, pdf, results, search, statements
 from mlebook.book.address import SITE_URL
 from mlebook.book.display import BUILDING
 from mlebook.book.display.notebook import STEPPER, STYLE
 
 STATIC = Path(__file__).with_name("static")
+_SCRIPTS = [STEPPER.name, "controls.js", "cite.js", "site.js"]
+_SCRIPTS += ["work.js", "fields.js", "answers.js", "exercises.js", "progress.js"]
 _MATHJAX_FILES = ["tex-chtml.js", "ui/safe.js", "output/chtml/fonts/woff-v2/*", "input/tex/extensions/*"]
 
 
@@ -25,7 +27,7 @@ def setup(app: Sphinx) -> dict[str, Any]:
     os.environ[BUILDING] = "1"  # the kernels inherit it
     notebooks.encrypt_kernels()
     app.add_config_value("comments_config", {}, "")  # Jupyter Book sets it for an extension that we leave out
-    for part in (displays, statements, results, downloads, pdf):
+    for part in (displays, statements, results, downloads, search, pdf, absent):
         part.connect(app)
     app.connect("config-inited", _configure)
     app.connect("builder-inited", _prepare)
@@ -35,8 +37,9 @@ def setup(app: Sphinx) -> dict[str, Any]:
     app.connect("build-finished", _copy_mathjax)
     for style in (STYLE.name, "book.css"):
         app.add_css_file(style)
-    app.add_js_file("maths.js", priority=400)  # configures MathJax, so it must come first
-    for script in (STEPPER.name, "controls.js", "site.js"):
+    for script in ("shared.js", "place.js", "maths.js"):
+        app.add_js_file(script, priority=400)  # before MathJax, which the last of them configures
+    for script in _SCRIPTS:
         app.add_js_file(script, defer="defer")
     app.set_html_assets_policy("always")  # Sphinx cannot see the maths inside our own HTML
     return {"parallel_read_safe": True, "parallel_write_safe": True}

@@ -1,4 +1,4 @@
-"""How the PDF differs from the pages: it has parts, one frame of each figure, and nothing folded."""
+"""How the PDF differs from the pages: it has parts, every frame of a figure at once, and nothing folded."""
 
 from dataclasses import replace
 from pathlib import Path
@@ -56,8 +56,8 @@ class _ForPrint(SphinxPostTransform):
                 node.parent.replace(node, list(node.findall(nodes.citation)))  # LaTeX gives them a heading
             elif _is_left_out(node):
                 node.parent.remove(node)
-            elif "mle-still" in node["classes"]:
-                node["width"] = f"{min(100, int(node['width'].removesuffix('px')) // _PIXELS_PER_CENT)}%"
+            elif "mle-figure" in node["classes"]:
+                _size_frames(node)
             elif isinstance(node, nodes.table):
                 _share_width(node)
         for chapter in list(self.document.findall(addnodes.start_of_file)):
@@ -94,6 +94,19 @@ def _move_solutions_to_the_end(chapter: nodes.Element) -> None:
         chapter.extend([_raw(r"\Needspace{16\baselineskip}\section*{Solutions}"), *solutions])
 
 
+def _size_frames(figure: nodes.Element) -> None:
+    """Paper cannot step, so several frames go two to a row, or three if they would fill a page."""
+    frames = list(figure.findall(nodes.image))
+    if len(frames) == 1:
+        frames[0]["width"] = f"{min(100, int(frames[0]['width'].removesuffix('px')) // _PIXELS_PER_CENT)}%"
+        return
+    for frame in frames:
+        frame["width"] = "48%" if len(frames) <= 6 else "32%"
+        figure.remove(frame)
+    row = [part for frame in frames for part in (frame, _raw(r"\hfil\allowbreak"))]
+    figure.insert(0, nodes.paragraph("", "", _raw(r"\lineskip=8pt\relax"), *row))
+
+
 def _share_width(table: nodes.table) -> None:
     """Give each column of a wide table room for its longest word, and share out what is left."""
     columns = list(zip(*([cell.astext() for cell in row] for row in table.findall(nodes.row)), strict=True))
@@ -106,11 +119,15 @@ def _share_width(table: nodes.table) -> None:
             column["colwidth"] = round(need + share * (want - need))
 
 
+def is_printed(page: str) -> bool:
+    return not page.startswith("docs/") or page in _PRINTED_MANUAL_PAGES
+
+
 def _is_left_out(node: nodes.Element) -> bool:
     if isinstance(node, addnodes.start_of_file):
-        return node["docname"].startswith("docs/") and node["docname"] not in _PRINTED_MANUAL_PAGES
+        return not is_printed(node["docname"])
     folded = "cell_input" in node["classes"] and "tag_hide-input" in node.parent["classes"]
-    return folded or bool({"mle-frame", "tag_hide-cell"} & set(node["classes"]))
+    return folded or "tag_hide-cell" in node["classes"]
 
 
 def _raw(latex: str) -> nodes.raw:

@@ -1,4 +1,4 @@
-"""What is gathered from all the chapters: the counts, the index of results and the permalinks."""
+"""What is gathered from all the chapters: the counts, the indexes and the permalinks."""
 
 import json
 from collections import Counter
@@ -17,7 +17,7 @@ from sphinx.util.nodes import make_refnode
 from booktools.displays import html, panels, shown
 from mlebook.book import citations
 from mlebook.book.display.blocks import Words, links
-from mlebook.book.exercises import exercises
+from mlebook.book.exercises import exercise, exercises
 from mlebook.book.library import derivation, derivations
 
 INDEX = "results/index"
@@ -33,6 +33,7 @@ def connect(app: Sphinx) -> None:
     app.connect("env-check-consistency", _insist_on_each_once)
     app.connect("doctree-resolved", _fill_in)
     app.connect("html-collect-pages", _permalinks)
+    app.connect("build-finished", _list_exercises)
 
 
 def counts(env: BuildEnvironment) -> Counter[str]:
@@ -63,7 +64,7 @@ def _insist_on_each_once(app: Sphinx, env: BuildEnvironment) -> None:
     times = Counter(panel.anchor for _, panel in panels(env))
     expected = list(times)
     if INDEX in env.found_docs:  # the whole book, and not a preview of one page
-        expected = [result.id for result in derivations()] + [exercise.id for exercise in exercises()]
+        expected = [result.id for result in derivations()] + [each.id for each in exercises()]
     for id in expected:
         if times[id] != 1:
             logging.getLogger(__name__).warning("%s is shown %d times; it must be shown once", id, times[id])
@@ -81,7 +82,7 @@ def _fill_in(app: Sphinx, tree: nodes.document, _: str) -> None:
 def _index_of_results(app: Sphinx, here: str) -> Iterator[nodes.Node]:
     results = [(page, panel) for page, panel in panels(app.env) if panel.kind == "result"]
     for page, group in groupby(results, key=lambda entry: entry[0]):
-        yield nodes.rubric(text=_chapter(app.env, page))
+        yield nodes.rubric(text=chapter_title(app.env, page))
         for _, panel in group:
             result = derivation(panel.anchor)
             steps = f"{len(result.written)} step{'s' * (len(result.written) > 1)}"
@@ -95,10 +96,10 @@ def _index_of_cited(app: Sphinx, here: str) -> Iterator[nodes.Node]:
     for page in app.env.collect_relations():
         for anchor, name in app.env.metadata[page].get("cited", ()):
             link = make_refnode(app.builder, here, page, anchor, nodes.Text(name[0].upper() + name[1:]))
-            yield nodes.paragraph("", "", link, nodes.Text(f" ({_chapter(app.env, page)})"))
+            yield nodes.paragraph("", "", link, nodes.Text(f" ({chapter_title(app.env, page)})"))
 
 
-def _chapter(env: BuildEnvironment, page: str) -> str:
+def chapter_title(env: BuildEnvironment, page: str) -> str:
     number = env.toc_secnumbers.get(page, {}).get("") or ()
     return "".join(f"{part}. " for part in number) + env.titles[page].astext()
 
@@ -116,7 +117,7 @@ def _permalinks(app: Sphinx) -> Iterator[tuple[str, dict[str, Any], str]]:
             opening = f' id="{result.id}:{step.label}">'
             body = body.replace(opening, f'{opening}<span class="mle-alias" id="{step.label}"></span>')
         title = escape(result.title.replace("$", ""))
-        chapter = escape(_chapter(app.env, page))
+        chapter = escape(chapter_title(app.env, page))
         body = (
             f"<h1>Result <code>{result.id}</code></h1>{body}"
             f"<p>Version {result.version}, fingerprint <code>{result.fingerprint}</code>. "
@@ -127,3 +128,20 @@ def _permalinks(app: Sphinx) -> Iterator[tuple[str, dict[str, Any], str]]:
     index = [{**entry, "page": homes[entry["id"]]} for entry in citations.index() if entry["id"] in homes]
     (app.outdir / "results").mkdir(exist_ok=True)
     (app.outdir / f"{INDEX}.json").write_text(json.dumps(index, indent=1) + "\n", encoding="utf-8")
+
+
+def _list_exercises(app: Sphinx, error: Exception | None) -> None:
+    """For progress.js, which counts the solved ones of every chapter."""
+    if error or app.builder.format != "html":
+        return
+    shown = [(page, panel) for page, panel in panels(app.env) if panel.kind == "exercise"]
+    chapters = [
+        {
+            "page": app.builder.get_target_uri(page),
+            "title": chapter_title(app.env, page),
+            "exercises": [{"id": panel.anchor, "title": exercise(panel.anchor).title} for _, panel in group],
+        }
+        for page, group in groupby(shown, key=lambda entry: entry[0])
+    ]
+    script = f"const bookExercises = {json.dumps(chapters)};\n"
+    (app.outdir / "_static" / "exercises.js").write_text(script, encoding="utf-8")

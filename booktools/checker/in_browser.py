@@ -1,4 +1,4 @@
-"""What the page's worker calls: the package's own checker and display, with JSON in and HTML out."""
+"""What the page's worker calls: the package's own checker and display, with JSON in and out."""
 
 import json
 
@@ -8,12 +8,23 @@ from mlebook.book.display.html import Html
 
 
 def respond(request: str) -> str:
-    return Html().render(_judge(**json.loads(request)))
+    question = json.loads(request)
+    block, correct = _mark(**question) if "exercise" in question else (_check(**question), False)
+    return json.dumps({"html": Html().render(block), "correct": correct})
 
 
-def _judge(answer: str, exercise: str = "", given: str = "") -> Block:
-    if exercise:
-        return mlebook.exercise(exercise).check(answer).lay_out()
+def _mark(exercise: str, answer: str) -> tuple[Block, bool]:
+    asked = mlebook.exercise(exercise)
+    if asked.kind == "code":
+        from typed_code import judge  # which needs NumPy
+
+        feedback = judge(answer, asked)
+    else:
+        feedback = asked.check(answer)
+    return feedback.lay_out(), feedback.correct
+
+
+def _check(answer: str, given: str) -> Block:
     try:
         return mlebook.check(answer, given=[line for line in given.splitlines() if line.strip()]).lay_out()
     except mlebook.NotationError as error:

@@ -1,147 +1,76 @@
-// What the full site adds to the book: a box for checking answers, and a link to the PDF.
+// What the full site adds to the book: the checker, and the PDF.
 "use strict";
 
 (() => {
-  const root = new URL("..", document.currentScript.src);
+  const PATIENCE = 20; // seconds that a download may bring nothing
+  const RETRY = "Your answer is kept; choose Check to try again.";
 
-  // One worker serves the page. It starts at the first check, and stopping a check ends it.
-  const checker = {
-    worker: null,
-    listener: null,
-    ask(request, listener) {
-      if (this.listener) this.stop();
-      this.listener = listener;
-      if (location.protocol === "file:") {
-        return this.tell({ failure: "a browser will not run it from a file. Use “make serve”." });
-      }
-      if (!this.worker) {
-        this.worker = new Worker(new URL("checker/worker.js", root), { type: "module" });
-        this.worker.onmessage = ({ data }) => this.tell(data);
-        this.worker.onerror = () => this.tell({ failure: "it could not be loaded." });
-      }
-      this.worker.postMessage(request);
-      listener({ progress: "Checking…" });
-    },
-    tell(news) {
-      const listener = this.listener;
-      if (!news.progress) this.listener = null;
-      if (news.failure || news.stopped) {
-        this.worker?.terminate();
-        this.worker = null;
-      }
-      listener?.(news);
-    },
-    stop() {
-      this.tell({ stopped: true });
-    },
-  };
+  // One worker serves the page, a check at a time. It starts at the first, and only ending it stops a check.
+  const queue = []; // the first is the worker's
+  let worker = null;
+  let isChecking = false; // and no longer loading
+  let watchdog;
 
-  function make(tag, properties = {}, ...children) {
-    const element = Object.assign(document.createElement(tag), properties);
-    element.append(...children); // strings become text, never markup
-    return element;
+  function begin() {
+    if (!queue.length) return;
+    if (!worker) {
+      worker = new Worker(new URL("checker/worker.js", bookRoot), { type: "module" });
+      worker.onmessage = ({ data }) => hear(data);
+      worker.onerror = () => hear({ lost: true });
+      hear({ progress: "Loading the checker (once only)…", share: 0 });
+    } else hear({ progress: "Starting…" });
+    worker.postMessage({ prepare: queue[0].request.kind });
   }
 
-  // A private window may refuse storage. The box then works without drafts.
-  function draft(key, text) {
-    try {
-      if (text === undefined) return localStorage.getItem(`mlebook:${key}`);
-      localStorage.setItem(`mlebook:${key}`, text);
-    } catch {
-      return null;
+  function hear(news) {
+    clearTimeout(watchdog);
+    if (news.share !== undefined) watchdog = setTimeout(() => hear({ stalled: true }), PATIENCE * 1000);
+    isChecking = Boolean(news.ready);
+    if (news.progress) return queue[0].listener(news);
+    if (news.ready) {
+      const { kind, ...question } = queue[0].request;
+      worker.postMessage({ question });
+      return queue[0].listener({ progress: "Checking…" });
     }
-  }
-
-  function field({ key, label, example = "", rows = 2, formulas }) {
-    const input = make("textarea", { rows, spellcheck: false, autocapitalize: "off", maxLength: 20000 });
-    const preview = make("div", { className: "mle-preview" });
-    input.value = draft(key) ?? example;
-    let timer;
-    const typeset = () => {
-      const lines = input.value.trim() ? formulas(input.value.trim()) : [];
-      const maths = (line) => make("span", { className: "math" }, `\\(\\displaystyle ${line.replace(/^\$+|\$+$/g, "")} \\)`);
-      preview.replaceChildren(...lines.map((line) => make("span", { className: "mle-formula" }, maths(line))));
-      bookMaths.typeset(preview).finally(() => (preview.ariaBusy = false));
-    };
-    input.addEventListener("input", () => {
-      draft(key, input.value);
-      preview.ariaBusy = true;
-      clearTimeout(timer);
-      timer = setTimeout(typeset, 150);
-    });
-    if (input.value) typeset();
-    return { input, element: make("div", {}, make("label", {}, label, input), preview) };
-  }
-
-  function form(fields, request) {
-    const check = make("button", { type: "submit" }, "Check");
-    const stop = make("button", { type: "button", hidden: true }, "Stop");
-    const status = make("span", { role: "status" });
-    const output = make("div", { className: "mle-output" });
-    const actions = make("div", { className: "mle-actions" }, check, stop, status);
-    const element = make("form", { className: "mle-form" }, ...fields.map((each) => each.element), actions, output);
-
-    let sent;
-
-    function hear({ progress, html, failure, stopped }) {
-      if (!progress && document.activeElement === stop) check.focus();
-      stop.hidden = !progress;
-      status.textContent = progress ?? (stopped ? "Stopped." : failure && `The checker failed: ${failure}`);
-      if (html === undefined) return;
-      output.innerHTML = html; // drawn by the package, which escapes all that the reader typed
-      status.textContent = output.querySelector(".mle-status").lastChild.textContent.trim();
-      bookMaths.typeset(output);
+    const failure =
+      (news.lost && `The connection was lost while the checker was loading. ${RETRY}`) ||
+      (news.stalled && `Nothing has arrived for ${PATIENCE} seconds, so the connection may be down. ${RETRY}`) ||
+      (news.failure && `The checker failed: ${news.failure}`);
+    if (failure || news.stopped) {
+      worker.onmessage = worker.onerror = null;
+      worker.terminate();
+      worker = null;
     }
-
-    element.addEventListener("submit", (event) => {
-      event.preventDefault();
-      if (!stop.hidden && JSON.stringify(request()) === sent) return;
-      sent = JSON.stringify(request());
-      output.replaceChildren();
-      if (request().answer.trim()) checker.ask(request(), hear);
-      else status.textContent = "Type something to check.";
-    });
-    element.addEventListener("input", () => {
-      if (stop.hidden) status.textContent = ""; // it was about what has just been changed
-    });
-    element.addEventListener("keydown", (event) => {
-      if (event.key === "Enter" && (event.ctrlKey || event.metaKey)) element.requestSubmit();
-      if (event.key === "Escape" && !stop.hidden) checker.stop();
-    });
-    stop.addEventListener("click", () => checker.stop());
-    return element;
+    const ended = queue.splice(0, news.lost || news.stalled ? queue.length : 1); // the rest would fail alike
+    for (const { listener } of ended) listener({ ...news, failure });
+    begin();
   }
 
-  const asChain = (text) => [/&|\\\\/.test(text) && !text.includes("\\begin") ? `\\begin{aligned}${text}\\end{aligned}` : text];
-
-  for (const box of document.querySelectorAll(".mle-answer")) {
-    const { exercise, kind } = box.dataset;
-    const answer = field(
-      kind === "derivation"
-        ? { key: exercise, label: "Your answer, in LaTeX (Ctrl+Enter checks it)", formulas: asChain }
-        : { key: exercise, label: "The number of the first wrong line", rows: 1, formulas: () => [] },
-    );
-    box.replaceChildren(form([answer], () => ({ exercise, answer: answer.input.value })));
+  // A listener has one check at most. Its new request takes the place of one that has not yet been begun.
+  function ask(request, listener) {
+    if (isChecking && queue[0].listener === listener) stop(listener);
+    const earlier = queue.find((check) => check.listener === listener);
+    if (earlier) earlier.request = request;
+    else if (queue.push({ request, listener }) === 1) begin();
+    else listener({ progress: "Waiting for an earlier check…" });
   }
 
-  for (const box of document.querySelectorAll(".mle-free-form")) {
-    const given = field({
-      key: "free:given",
-      label: "Given (one formula a line)",
-      example: "z \\in \\mathbb{R}\ng(z) := \\frac{1}{1 + e^{-z}}",
-      rows: 4,
-      formulas: (text) => text.split("\n").filter((line) => line.trim()),
-    });
-    const claim = field({
-      key: "free:claim",
-      label: "Claim (Ctrl+Enter checks it)",
-      example: "g'(z) = g(z) (1 - g(z))",
-      formulas: asChain,
-    });
-    box.className = "mle mle-is-open mle-free-form";
-    box.append(form([given, claim], () => ({ given: given.input.value, answer: claim.input.value })));
+  function stop(listener) {
+    const at = queue.findIndex((check) => check.listener === listener);
+    if (at === 0) hear({ stopped: true });
+    else if (at > 0) queue.splice(at, 1)[0].listener({ stopped: true });
   }
 
-  const pdf = make("a", { href: new URL("mlebook.pdf", root) }, "The whole book as a PDF");
-  document.querySelector(".bd-docs-nav")?.append(make("p", { className: "mle-pdf" }, pdf));
+  if (location.protocol !== "file:") window.bookChecker = { ask, stop }; // a browser starts no worker from disk
+
+  const href = new URL("mlebook.pdf", bookRoot);
+  const icon = () => make("i", { className: "fas fa-file-pdf", ariaHidden: true });
+  document.querySelector(".bd-docs-nav")?.prepend(make("a", { href, className: "mle-pdf" }, icon(), "The whole book as a PDF"));
+  const entry = make(
+    "a",
+    { href, className: "btn btn-sm dropdown-item" },
+    make("span", { className: "btn__icon-container" }, icon()),
+    make("span", { className: "btn__text-container" }, "The whole book (.pdf)"),
+  );
+  document.querySelector(".dropdown-download-buttons .dropdown-menu")?.prepend(make("li", {}, entry));
 })();

@@ -19,14 +19,11 @@ window.MathJax = {
 
 window.bookMaths = (() => {
   const BURST = 60; // formulas
-  const SMALLEST = 0.72; // a formula shrinks this far to fit, and then scrolls
+  const SMALLEST = 0.72; // to fit, a formula or an output shrinks this far; then it scrolls, or wraps
+  const SHRINKING = ".mle-formula, .cell_output pre:not(.mle pre), .text_html > div:not(.mle)";
   const BOXES = ".mle-formula, .mle-fact, p:has(.math), pre, .text_html, .text_html div, table";
   let finish;
   const pageDone = new Promise((resolve) => (finish = resolve));
-  let readerMoved = false;
-  for (const event of ["wheel", "touchmove", "keydown", "pointerdown"]) {
-    addEventListener(event, () => (readerMoved = true), { passive: true, once: true });
-  }
 
   function distanceFromScreen(element) {
     if (!element.checkVisibility?.() && element.closest("details:not([open])")) return Number.MAX_VALUE;
@@ -46,19 +43,19 @@ window.bookMaths = (() => {
     together.append(formula, after);
   }
 
-  function showTarget() {
-    const target = document.querySelector(":target");
-    if (target && !readerMoved) target.scrollIntoView({ behavior: "instant" });
-  }
-
   // Reads and writes go in separate passes, so that the page is laid out a few times and not once a formula.
   function fit(root = document) {
     const boxes = [...root.querySelectorAll(BOXES)].filter((box) => box.closest("article"));
-    const formulas = boxes.filter((box) => box.matches(".mle-formula"));
-    for (const box of formulas) box.style.fontSize = "";
-    const ratios = formulas.map((box) => box.clientWidth / box.scrollWidth);
-    formulas.forEach((box, at) => {
-      if (ratios[at] < 0.999) box.style.fontSize = `${Math.max(SMALLEST, ratios[at] - 0.01)}em`;
+    const shrinking = boxes.filter((box) => box.matches(SHRINKING));
+    for (const box of shrinking) {
+      box.style.removeProperty("--mle-fit");
+      box.classList.remove("mle-too-wide");
+    }
+    const ratios = shrinking.map((box) => box.clientWidth / box.scrollWidth);
+    shrinking.forEach((box, at) => {
+      const ratio = ratios[at] - (box.matches(".mle-formula") ? 0.01 : 0.04); // padding does not shrink
+      if (ratios[at] < 0.999) box.style.setProperty("--mle-fit", Math.max(SMALLEST, ratio));
+      box.classList.toggle("mle-too-wide", ratio < SMALLEST);
     });
     const scrolling = boxes.filter((box) => box.scrollWidth > box.clientWidth + 1);
     for (const box of scrolling) box.tabIndex = 0; // so that a keyboard can scroll it
@@ -72,23 +69,23 @@ window.bookMaths = (() => {
 
   async function typesetPage() {
     const state = document.documentElement.dataset;
-    let waiting = [...document.querySelectorAll(".math:not(.mle-preview *)")];
+    let waiting = [...document.querySelectorAll(".math:not(.mle-preview *, .mle-typeset-later *)")];
     waiting.forEach(keepPunctuation);
-    showTarget();
+    bookPlace.hold();
     while (waiting.length) {
       const distances = new Map(waiting.map((element) => [element, distanceFromScreen(element)]));
       waiting.sort((a, b) => distances.get(a) - distances.get(b));
       const onScreen = waiting.filter((element) => !distances.get(element)).length;
       await MathJax.typesetPromise(waiting.splice(0, Math.max(BURST, onScreen)));
       MathJax.typesetClear(); // or each burst would revisit all the earlier ones
-      showTarget();
+      bookPlace.hold();
       if (!waiting.some((element) => !distanceFromScreen(element))) state.maths ??= "readable";
       if (state.maths) performance.mark("maths-readable");
       await new Promise((resolve) => setTimeout(resolve));
     }
     await document.fonts.ready;
     fit();
-    showTarget();
+    bookPlace.hold();
     addEventListener("resize", () => fitSoon());
     document.addEventListener("toggle", () => fitSoon(), true);
     performance.mark("maths-done");

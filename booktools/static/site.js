@@ -1,1 +1,1 @@
-// `make site` replaces this file with one that adds the checker and the link to the PDF.
+// `make site` replaces this file with one that adds the checker and the links to the PDF.
