@@ -42,7 +42,7 @@ serve: .venv/installed-book  ## Serve _build/site on localhost
 	test -d _build/site || $(MAKE) site
 	$(BIN)/python -m http.server $(PORT) --bind 127.0.0.1 --directory _build/site
 
-test-browser: .venv/installed-dev site  ## Test the built book and site in Chromium
+test-browser: .venv/installed-dev site  ## Test the book, the site and JupyterLab in browsers (needs Chromium and Firefox)
 	$(BIN)/pytest tests/browser
 
 clean:

@@ -120,7 +120,7 @@ def test_setting_the_addresses_adds_launch_buttons_and_links(book):
         "example/book/blob/main/chapters/first-page.ipynb"
     )
     assert "gh/example/book/main" in chapter.select_one("a[href*=mybinder]")["href"]
-    assert "https://example.org/book/results/first.html" in chapter.select_one("[data-copy]")["data-copy"]
+    assert "https://example.org/book/results/first.html" in chapter.select_one("[data-cite]")["data-cite"]
     notebook = (book / "book/_build/html/_sources/chapters/first-page.ipynb").read_text()
     assert (
         "[this](#cell-id=first) and [that](https://example.org/book/chapters/second-page.html#second:expand)"

@@ -2,7 +2,7 @@ import pytest
 
 from booktools import ROOT, browser, notebooks
 
-PAGES = ["index", "results/index", "results/logistic-gradient", "docs/try"]
+PAGES = ["index", "results/index", "results/logistic-gradient", "docs/try", "docs/progress", "search"]
 PAGES += [f"chapters/{chapter.stem}" for chapter in notebooks.chapters("04", "07", "11")]
 
 
@@ -10,8 +10,9 @@ PAGES += [f"chapters/{chapter.stem}" for chapter in notebooks.chapters("04", "07
 @pytest.mark.parametrize("name", PAGES)
 def test_axe_finds_nothing_serious(chromium, site, name, view):
     with browser.tab(chromium, site, view) as (page, _):
-        browser.visit(page, f"{site}{name}.html")
-        page.locator(".mle-cite-toggle").evaluate_all("toggles => toggles.forEach(toggle => toggle.click())")
+        browser.visit(page, f"{site}{name}.html?q=gradient")
+        toggles = page.locator(".mle-cite-toggle, .mle-result .mle-step:first-child .mle-mark")
+        toggles.evaluate_all("toggles => toggles.forEach(toggle => toggle.click())")
         assert browser.layout_faults(page) == []
         page.add_script_tag(path=ROOT / "node_modules" / "axe-core" / "axe.min.js")
         # The drawn glyphs are hidden from screen readers, which get the MathML beside them.
