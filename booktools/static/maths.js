@@ -20,7 +20,7 @@ window.MathJax = {
 window.bookMaths = (() => {
   const BURST = 60; // formulas
   const SMALLEST = 0.72; // to fit, a formula or an output shrinks this far; then it scrolls, or wraps
-  const SHRINKING = ".mle-formula, .cell_output pre:not(.mle pre), .text_html > div:not(.mle)";
+  const SHRINKING = ".mle-formula, .cell_output pre:not(.mle pre), .text_html div:has(> table)";
   const BOXES = ".mle-formula, .mle-fact, p:has(.math), pre, .text_html, .text_html div, table";
   let finish;
   const pageDone = new Promise((resolve) => (finish = resolve));

@@ -30,7 +30,7 @@ function makeCopier(texts) {
   const shown = make("textarea", { readOnly: true, hidden: true, ariaLabel: "The text to copy" });
   async function copy(name) {
     shown.value = texts[name]();
-    shown.rows = Math.min(8, shown.value.split("\n").length + 1);
+    shown.rows = Math.min(8, shown.value.split("\n").length + 3);
     shown.hidden = false;
     try {
       await navigator.clipboard.writeText(shown.value);

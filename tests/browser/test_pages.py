@@ -74,3 +74,10 @@ def test_the_front_page_counts_what_the_package_holds():
     assert f"{len(results)} results in {sum(len(result.written) for result in results)} proved steps" in text
     assert f"{len(mlebook.exercises())} exercises" in text
     assert f"{cited} theorems" in text
+
+
+def test_a_fits_summary_is_whole_on_a_phone(chromium):
+    with browser.tab(chromium, BOOK.as_uri(), "phone") as (page, _):
+        browser.visit(page, (BOOK / "chapters" / "c-other-software.html").as_uri())
+        table = page.locator(".text_html table").first.bounding_box()
+    assert table["x"] + table["width"] <= browser.VIEWS["phone"]["viewport"]["width"] - table["x"] + 1
