@@ -126,6 +126,14 @@ def test_a_negative_binomial_has_a_maximum_exactly_when_the_variance_passes_the_
             fit_likelihood(model, {"y": y})
 
 
+@pytest.mark.parametrize("power", [-1.2, -0.7, 0.4, 3])
+def test_a_top_on_a_narrow_curved_ridge(power):
+    y = 25 * (1 + 0.15 * np.random.default_rng(0).normal(size=60)) ** (1 / power)
+    box_cox = "-log(s) - ((exp(k * log(y)) - 1) / k - m)**2 / (2 * s**2) + (k - 1) * log(y)"
+    fit = fit_likelihood(zoo.from_formula(box_cox, "m s+ k"), {"y": y}, [8, 2, 0.5])
+    assert fit.coef[2] == pytest.approx(stats.boxcox(y)[1], abs=1e-5)
+
+
 CLUMPS = {"x": [-20.2, -20, -19.9, 0.1, 0.2, 9.9, 10, 10.1, 10.3]}
 LOCATION = "-log(1 + (x - m)**2)", "m"
 

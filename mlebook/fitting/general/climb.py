@@ -26,17 +26,18 @@ def _is_real(surface: Surface, point: Iterate, root: Array) -> bool:
     """Whether the top is there when we look around it. Rounding can fake one, and so can a ridge."""
     z, value, gradient, hessian, _ = point
     blend = root.dot(np.cos(np.arange(1.0, len(z) + 1))) * math.sqrt(min(1, abs(value)) + 1e-9 * abs(value))
-    near_value, _, near = surface(z + 1e-3 * blend)
-    if not (near_value > -math.inf and abs(root.T.dot(near - hessian).dot(root)).max() < 0.3):
-        return False
+
+    def bends_alike(size: float) -> bool:
+        height, _, nearby = surface(z + size * blend)
+        return height > -math.inf and abs(root.T.dot(nearby - hessian).dot(root)).max() < 0.3
 
     def falls(trial: Array) -> bool:
         drop = -(trial - z).dot(hessian).dot(trial - z) / 2
-        return abs(value + gradient.dot(trial - z) - surface.value(trial) - drop) <= 0.4 * drop
+        return drop > 0 and abs(value + gradient.dot(trial - z) - surface.value(trial) - drop) <= 0.4 * drop
 
-    # Large counts make the value so rough that only a longer move shows the fall.
-    moves = (blend * size / max(1, 20 * size * surface.reach(blend)) for size in (0.05, 1))
-    return any(falls(z + move) and falls(z - move) for move in moves)
+    # The fall shows only over a short move on a curved ridge, and only over a long one if the value is rough.
+    moves = (blend * size / max(1, 20 * size * surface.reach(blend)) for size in (1e-3, 0.03, 1, 2e-5))
+    return any(map(bends_alike, (1e-3, 1e-6))) and any(falls(z + move) and falls(z - move) for move in moves)
 
 
 def _root(surface: Surface, history: History, trusted: bool) -> Array | None:

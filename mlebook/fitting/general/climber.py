@@ -31,40 +31,68 @@ class Climber:
         self.plain, self.converged = True, False
         self.joined: End | None = None
         self.first: float | None = None
-        self.beyond = 0.0
+        self.beyond, self.steps = 0.0, 0
 
     def objective(self, z: Array) -> tuple[float, Array, Array]:
         self.z, (self.value, gradient, hessian) = z, self.surface(z)
         return self.value, gradient, hessian
 
     def propose(self, gradient: Array, hessian: Array) -> Array:
+        self.full_step: Array | None = None  # Newton's own, if the surface bends down and nothing alters it
         if self.value == -math.inf:
             return gradient * math.nan
-        self.first = self.value if self.first is None else self.first
+        self.first, self.steps = self.value if self.first is None else self.first, self.steps + 1
         self.unit, self.bends_down = unit_of(self.first, self.value), is_negative_definite(hessian)
-        model = hessian if self.bends_down else bent_down(hessian)
-        step = newton_step(gradient, model)
-        if (
-            not self.surface.reach(step) <= STRIDE
-        ):  # bend the model in those coordinates, so that the rest still move
-            step = newton_step(gradient, model - np.diag(abs(gradient) * self.surface.bounded / STRIDE))
-            step /= max(1, self.surface.reach(step) / STRIDE)
-        slope = float(gradient.dot(step))
-        if not 0 <= slope < math.inf:  # the model is singular to rounding
-            step = gradient / own_units(hessian) ** 2 / len(gradient)
-            step /= max(1, self.surface.reach(step) / STRIDE)
-            slope = float(gradient.dot(step))
+        step, slope = self._within_a_stride(gradient, hessian)
         self.plain &= self.bends_down or slope > 0.2 * self.surface.rows.size
         if not self.bends_down and slope < 1e-3 * self.unit:
             return self._leave_saddle(gradient, hessian, step)
+        if self.steps > 2 * WINDOW and slope > 1e-8 * self.unit:  # the climb is slow
+            bent = self._along_a_ridge(gradient, step, slope)
+            if bent is not None:
+                return bent
         if self.bends_down and slope < 0.05 * max(1, self.surface.rows.size):
             return step
         length, value = self._length(self.z, self.value, step, slope)
         if length < 0.01 and 1 < len(step) <= 30:  # one coordinate's wild step may be holding back the rest
-            return max(
-                (value, length * step), self._one_at_a_time(gradient, hessian), key=lambda pair: pair[0]
-            )[1]
-        return length * step
+            other, separately = self._one_at_a_time(gradient, hessian)
+            if other > value:
+                return separately
+        return step if length == 1 else length * step
+
+    def _within_a_stride(self, gradient: Array, hessian: Array) -> tuple[Array, float]:
+        """A step uphill and its slope. Bending the model in the bounded coordinates lets the rest move on."""
+        model = hessian if self.bends_down else bent_down(hessian)
+        step = newton_step(gradient, model)
+        if not self.surface.reach(step) <= STRIDE:
+            step = newton_step(gradient, model - np.diag(abs(gradient) * self.surface.bounded / STRIDE))
+            step /= max(1, self.surface.reach(step) / STRIDE)
+        elif self.bends_down:
+            self.full_step = step
+        if not 0 <= gradient.dot(step) < math.inf:  # the model is singular to rounding
+            step = gradient / own_units(hessian) ** 2 / len(gradient)
+            step /= max(1, self.surface.reach(step) / STRIDE)
+        return step, float(gradient.dot(step))
+
+    def _along_a_ridge(self, gradient: Array, step: Array, slope: float) -> Array | None:
+        """A straight step soon falls off a ridge that curves. So take it, and then climb back on."""
+        if not -math.inf < self.surface.value(self.z + step) < self.value + 0.3 * slope:
+            return None
+        best, found = self.value + 0.5 * slope, None
+        for length in (1, 4, 16, 64, 256):
+            z = self.z + length * step
+            for _ in range(3):
+                value, pull, hessian = self.surface(z)
+                if value == -math.inf:
+                    return found
+                # Extra curvature holds the point still along the ridge, where there is little.
+                z = z + newton_step(pull, bent_down(hessian) - 0.01 * np.diag(own_units(hessian) ** 2))
+            move, value = z - self.z, self.surface.value(z)
+            if not (value > self.value and self.surface.reach(move) <= STRIDE):
+                break
+            if value > best and 0 < gradient.dot(move) < 1e3 * (value - self.value):
+                best, found = value, move
+        return found
 
     def _one_at_a_time(self, gradient: Array, hessian: Array) -> tuple[float, Array]:
         moves, value, total = gradient / own_units(hessian) ** 2, self.value, np.zeros(len(gradient))
@@ -86,7 +114,8 @@ class Climber:
         promising = gain > 0.55 * length * slope  # a quadratic gains half of what its slope promises
         while promising and 2 * length <= limit:
             further = self.surface.value(z + 2 * length * step) - value
-            if promising := further > gain + 0.05 * self.unit:
+            # A small gain is worth going further for only if it makes up for too deep a cut.
+            if promising := further > gain + 0.05 * self.unit * (length >= 1):
                 length, gain = 2 * length, further
         return length, value + gain
 
@@ -104,7 +133,7 @@ class Climber:
         return step
 
     def arrived(self, history: History, tolerance: float) -> bool:
-        if self.bends_down:
+        if history[-1].step is self.full_step:  # a step that was cut short says nothing of what is left
             self.converged = has_arrived(history, tolerance) or self._is_only_noise(history)
             self.joined = next((end for end in self.known if self._is_near(end, history[-1])), None)
         if not self.converged:
@@ -147,6 +176,8 @@ class Climber:
         if len(history) <= WINDOW:
             return False
         early, middle, late = (history[k].value for k in (-1 - WINDOW, -1 - WINDOW // 2, -1))
-        if late - early <= 1e-5 * self.unit + 1e-13 * abs(late) and late - middle <= 2 * abs(middle - early):
+        # Whole steps on a dome may be the last of a long ridge, so they get more time.
+        least = 1e-9 if self.full_step is not None and early < middle < late else 1e-5
+        if late - early <= least * self.unit + 1e-13 * abs(late) and late - middle <= 2 * abs(middle - early):
             return True
         return self.surface.reach(history[-1].theta - history[0].theta) > 100

@@ -78,12 +78,8 @@ def _boundary(surface: Surface, history: History, unit: float) -> Diagnosis | No
     for last in range(len(gains), WINDOW - 1, -1):
         ways, rises = runs(path[last - WINDOW : last + 1], bounded), gains[last - WINDOW : last]
         ways *= (path[-1] - path[last - WINDOW // 2]) * ways > 0
-        value = history[last].value
-        if (
-            ways.any()
-            and rises.min() > 1e-14 * abs(value)
-            and rises[-1] < min(rises[0], 10 * negligible(unit, value))
-        ):
+        value, fading = history[last].value, (rises[1:] < 0.8 * rises[:-1]).all()
+        if ways.any() and fading and 1e-14 * abs(value) < rises[-1] < 10 * negligible(unit, value):
             return _running_off(surface, ways, "boundary", "keeps rising")
     return None
 
