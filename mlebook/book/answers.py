@@ -4,11 +4,12 @@ import re
 from contextlib import suppress
 
 from mlebook.book.feedback import Feedback
-from mlebook.book.restating import objection
-from mlebook.documents import forms
-from mlebook.documents.displays import clauses
+from mlebook.book.restating import names_in, objection
 from mlebook.documents.maths import Maths, Place, find_maths
+from mlebook.latex.names import Name, written
+from mlebook.latex.parser import parse
 from mlebook.notation import NotationError, Setting
+from mlebook.notation.statements import sound_chains
 from mlebook.proof import Step, Verdict, check
 
 MAX_LENGTH = 20_000
@@ -16,21 +17,24 @@ MAX_LINKS = 40
 
 
 def judge(
-    answer: str, asked: str, model: str, setting: Setting, hidden: set[str], without: tuple[str, ...]
+    answer: str, asked: str, model: str, setting: Setting, hidden: set[Name], without: tuple[str, ...]
 ) -> Feedback:
     """`hidden` are the names that only the solution defines, and `without` the symbols to be got rid of."""
     try:
         chains = _chains(answer, asked)
         final = chains[-1][-1]
-        if forms.names(forms.tree(final)) & hidden:
+        if names_in(final, setting) & hidden:
             return Feedback("restated", "Write the answer in the quantities that the question gives.")
         links = [pair for chain in chains for pair in zip(chain, chain[1:], strict=False)]
         steps: list[Step] = []
         for number, (left, right) in enumerate(links, 1):
             steps += check(f"{left} = {right}", setting).steps
+            if (
+                steps[-1].verdict != Verdict.PROVED
+                and (remark := _misunderstanding(steps[-1], asked, model, setting)) is not None
+            ):
+                return remark
             if steps[-1].verdict == Verdict.REFUTED:
-                if (remark := _misunderstanding(steps[-1], asked, model, setting)) is not None:
-                    return remark
                 where = f"Line {number} is the first that is wrong" if len(links) > 1 else "This is not right"
                 return Feedback("wrong", f"{where}: its two sides differ at the values below.", tuple(steps))
         is_shown = chains[-1][0] == asked and all(step.verdict == Verdict.PROVED for step in steps)
@@ -58,13 +62,18 @@ def judge(
 
 def _misunderstanding(step: Step, asked: str, model: str, setting: Setting) -> Feedback | None:
     """What to say where a counterexample would mislead: the reader may well have the right idea."""
-    left, right = _variables(step.left, setting), _variables(step.right, setting)
-    unknown = sorted((left | right) - _variables(asked, setting) - _variables(model, setting))
-    if stranger := next((name for name in unknown if not setting.knows(name)), ""):
-        name = stranger.replace("_{}", "_i").replace("^{()}", "^{(i)}")
-        return Feedback("unreadable", f"The question has no ${name}$. Write it out in the given quantities.")
-    decimal = re.fullmatch(r"-?[0-9]*\.([0-9]+)", forms.spelled(step.right))
-    if decimal and not left and step.counterexample:
+    left, right, question, solution = (
+        setting.side(parse(each)).undeclared for each in (step.left, step.right, asked, model)
+    )
+    if strangers := [
+        each for name, each in (left | right).items() if name not in question and name not in solution
+    ]:
+        return Feedback(
+            "unreadable",
+            f"The question has no ${strangers[0].source}$. Write it out in the given quantities.",
+        )
+    decimal = re.fullmatch(r"-?[0-9]*\.([0-9]+)", _spelled(step.right))
+    if decimal and step.counterexample and not step.counterexample.values:
         with suppress(ValueError):  # the exact side may be a vector
             exact = float(step.counterexample.left)
             if abs(float(decimal[0]) - exact) <= max(10 ** -len(decimal[1]) / 2, 1e-5 * abs(exact)):
@@ -72,8 +81,8 @@ def _misunderstanding(step: Step, asked: str, model: str, setting: Setting) -> F
     return None
 
 
-def _variables(latex: str, setting: Setting) -> set[str]:
-    return {node.data[0].key for node in setting.expression(latex).claim.left.walk() if node.op == "variable"}
+def _spelled(latex: str) -> str:
+    return written(parse(latex).spelled())
 
 
 def _chains(answer: str, asked: str) -> list[list[str]]:
@@ -84,27 +93,34 @@ def _chains(answer: str, asked: str) -> list[list[str]]:
     if not formulas or any(maths.problem for maths in formulas) or not _is_only_formulas(answer, formulas):
         formulas = [Maths(answer.strip("$ \n"), Place(), display=True)]
     chains: list[list[str]] = []
-    for clause in (clause for maths in formulas for clause in clauses(maths) if clause.role != "quoted"):
-        if other := next((sign for sign in clause.signs if sign.name not in ("=", "equiv")), None):
+    for chain in (chain for maths in formulas if maths.latex for chain in sound_chains(maths.latex)):
+        if other := next(
+            (
+                sign
+                for sign in (*chain.signs, chain.clause.arrow)
+                if sign and sign.value not in ("=", r"\equiv")
+            ),
+            None,
+        ):
             raise NotationError(
-                f"an answer is an expression, or expressions joined by =, not by ${other.latex}$"
+                f"an answer is an expression, or expressions joined by =, not by ${other.source}$"
             )
-        first, *rest = clause.sides
+        first, *rest = (side.source for side in chain.sides)
         if not all(rest):
-            raise NotationError("something is missing after =", clause.latex, len(clause.latex) - 1)
+            raise chain.signs[-1].error("something is missing after =")
         if not first and chains:
             chains[-1] += rest
         elif not first or not rest:
             chains.append([asked, *(rest or [first])])
         else:
-            wanted = forms.spelled(asked)
+            wanted = _spelled(asked)
             without_hat = re.sub(r"^\\hat\{(.*?)\}", r"\1", wanted)
-            chains.append([asked if forms.spelled(first) in (wanted, without_hat) else first, *rest])
+            chains.append([asked if _spelled(first) in (wanted, without_hat) else first, *rest])
     if not chains:
         raise NotationError("the answer is empty")
     if sum(len(chain) - 1 for chain in chains) > MAX_LINKS:
         raise NotationError(f"an answer may have at most {MAX_LINKS} lines")
-    if forms.spelled(chains[-1][-1]) == forms.spelled(asked) and chains[-1][0] != asked:
+    if _spelled(chains[-1][-1]) == _spelled(asked) and chains[-1][0] != asked:
         chains[-1].reverse()  # "x = the quantity asked for"
     return chains
 

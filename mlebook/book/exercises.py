@@ -12,10 +12,12 @@ from mlebook.book.display import Displayed, layout
 from mlebook.book.display.blocks import Answer, Block, Code, Fold, Panel, Words
 from mlebook.book.feedback import Feedback
 from mlebook.book.library import Derivation, WrittenStep, read_given, read_steps
-from mlebook.documents import forms
 from mlebook.documents.markdown import Section
 from mlebook.documents.maths import DocumentError
-from mlebook.notation import Setting, describe
+from mlebook.latex.names import Name
+from mlebook.latex.parser import parse
+from mlebook.notation import Setting, forms
+from mlebook.notation.statements import Define, read_line
 from mlebook.proof import Step, Verdict, check
 
 FOLDER = Path(__file__).parent.parent / "exercises"
@@ -69,16 +71,20 @@ class Exercise(Displayed):
         )
 
     @cached_property
-    def _hidden(self) -> dict[str, str]:
+    def _hidden(self) -> dict[Name, str]:
         """The names that only the solution defines, each with its definition."""
-        lines = (line for line in self.solution.given[len(self.given) :] if ":=" in line)
-        return {name: line.partition(":=")[2].strip() for line in lines for name in describe(line).introduces}
+        statements = (each for line in self.solution.given[len(self.given) :] for each in read_line(line))
+        return {
+            head.name: each.right.source
+            for each in statements
+            if isinstance(each, Define) and (head := forms.subject(each))
+        }
 
     @cached_property
     def model_answer(self) -> str:
         """The solution's definition of the quantity asked for or, if it gives none, its last line."""
-        head = forms.defined_head(self.asked, "0")
-        return self._hidden.get(head.key if head else "", self.solution.written[-1].right)
+        head = forms.name_of(parse(self.asked))
+        return self._hidden.get(head.name if head else Name(""), self.solution.written[-1].right)
 
     @cached_property
     def attempt_steps(self) -> tuple[Step, ...]:

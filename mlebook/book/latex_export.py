@@ -8,7 +8,7 @@ from pylatexenc.latexencode import unicode_to_latex
 
 from mlebook.book.display.formulas import pieces
 from mlebook.book.library import Derivation
-from mlebook.notation.syntax import without_layout
+from mlebook.latex.syntax import without_layout
 
 _MARKDOWN = MarkdownIt("commonmark", {"html": False}).use(dollarmath_plugin)
 _MARKUP = {
@@ -46,7 +46,9 @@ def derivation(result: Derivation, source: str) -> str:
     chains: list[list[str]] = []
     for step in result.written:
         chains += [] if step.continues else [[_rows(step.left)]]
-        chains[-1].append(_rows(step.right, rf"\quad {step.relation} ") + _beside(step.reason))
+        chains[-1].append(
+            _rows(f"{step.right} {step.condition}", rf"\quad {step.relation} ") + _beside(step.reason)
+        )
     return "\n".join([*lines, *(line for chain in chains for line in _aligned(chain))])
 
 

@@ -1,6 +1,7 @@
 """The book's derivations: read from their files, and proved on first use."""
 
 import re
+from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from functools import cached_property
 from hashlib import sha256
@@ -9,11 +10,11 @@ from pathlib import Path
 from mlebook.book import shelf
 from mlebook.book.display import Displayed, layout
 from mlebook.book.display.blocks import Panel, Words
-from mlebook.documents.chains import relations
 from mlebook.documents.markdown import Section
 from mlebook.documents.maths import DocumentError, Place, find_maths
-from mlebook.notation import NotationError, Setting, tokenize
-from mlebook.proof import Result, Step, Verdict
+from mlebook.notation import Link, NotationError, Setting
+from mlebook.notation.statements import sound_chains
+from mlebook.proof import Step, Verdict
 
 FOLDER = Path(__file__).parent.parent / "derivations"
 
@@ -32,10 +33,11 @@ class WrittenStep:
     right: str
     reason: str
     continues: bool
+    condition: str = ""  # what is written beside it, such as \quad \text{if } z > 0
 
     @property
     def claim(self) -> str:
-        return f"{self.left} {self.relation} {self.right}"
+        return f"{self.left} {self.relation} {self.right} {self.condition}".rstrip()
 
 
 @dataclass(frozen=True, repr=False)
@@ -47,26 +49,30 @@ class Derivation(Displayed):
     glosses: tuple[str, ...]
     written: tuple[WrittenStep, ...]
 
-    @cached_property
-    def _results(self) -> tuple[Result, ...]:
-        from mlebook.proof import check  # not above: listing and citing need not wait for SymPy
-
-        place = self.id
-        try:
-            setting, results = Setting(self.given), []
-            for step in self.written:
-                place = f"{self.id}:{step.label}"
-                results.append(check(step.claim, setting))
-        except NotationError as error:
-            raise NotationError(f"{place}: {error.message}", error.text, error.position) from None
-        return tuple(results)
+    def links(self, setting: Setting) -> Iterator[tuple[WrittenStep, Link]]:
+        """Each step as it is read. One that continues a chain knows the sides before it."""
+        link = None
+        for step in self.written:
+            text = f"{step.relation} {step.right} {step.condition}" if step.continues and link else step.claim
+            try:
+                (link,) = setting.links(text, link.claim if link else None)
+            except NotationError as error:
+                raise NotationError(
+                    f"{self.id}:{step.label}: {error.message}", error.text, error.position
+                ) from None
+            yield step, link
 
     @cached_property
     def steps(self) -> tuple[Step, ...]:
+        from mlebook.proof.checker import judge  # not above: listing and citing need not wait for SymPy
+
+        try:
+            setting = Setting(self.given)
+        except NotationError as error:
+            raise NotationError(f"{self.id}: {error.message}", error.text, error.position) from None
         return tuple(
-            replace(step, label=written.label, reason=written.reason)
-            for written, result in zip(self.written, self._results, strict=True)
-            for step in result.steps
+            replace(judge(link, setting), label=step.label, reason=step.reason, condition=step.condition)
+            for step, link in self.links(setting)
         )
 
     @property
@@ -165,17 +171,22 @@ def _read_step(latex: str, label: str, reason: str, earlier: list[WrittenStep]) 
     if any(step.label == label for step in earlier):
         raise DocumentError(f"the label {label!r} is used twice")
     try:
-        tokenize(latex)
+        chains = sound_chains(latex)
     except NotationError as error:
         raise DocumentError(str(error)) from None
-    found = relations(latex)
+    found = [chain.clause.arrow for chain in chains if chain.clause.arrow] or [
+        sign for chain in chains for sign in chain.signs
+    ]
     if len(found) != 1:
         raise DocumentError(f"a display must hold one relation outside brackets, but this has {len(found)}")
     start, end = found[0].start, found[0].end
-    left, relation, right = latex[:start].strip(), latex[start:end], latex[end:].strip()
+    stop = chains[-1].whole.end if any(each.clause.words for each in chains[-1].beside) else len(latex)
+    left, relation, right = latex[:start].strip(), latex[start:end], latex[end:stop].strip()
     if not left and not earlier:
         raise DocumentError("the first step has no left side")
-    return WrittenStep(label, left or earlier[-1].right, relation, right, _one_line(reason), not left)
+    return WrittenStep(
+        label, left or earlier[-1].right, relation, right, _one_line(reason), not left, latex[stop:].strip()
+    )
 
 
 def _one_line(text: str) -> str:

@@ -7,8 +7,10 @@ One that the model answer itself fails is not held against a reader.
 from collections import Counter
 from collections.abc import Hashable, Iterator
 
-from mlebook.documents import forms
-from mlebook.notation import Setting, tokenize
+from mlebook.latex.names import Name
+from mlebook.latex.parser import parse
+from mlebook.latex.tokens import tokenize
+from mlebook.notation import Setting, forms
 from mlebook.notation.tree import Node
 
 _TO_WORK_OUT = {"derivative": "a derivative", "expectation": "an expectation or a variance"}
@@ -35,12 +37,16 @@ def _objections(answer: str, asked: str, without: tuple[str, ...], setting: Sett
             if operation in before & after:
                 yield f"This still holds {noun}, written out or inside a name. Simplify further."
     written = _symbols(answer)
-    head = forms.defined_head(asked, "0")
-    if head and head.key in forms.names(forms.tree(answer)):
+    head = forms.name_of(parse(asked))
+    if head and head.name in names_in(answer, setting):
         yield f"This uses ${asked}$, which is what you are asked to find."
     for symbol in without:
         if _symbols(symbol) in written:
             yield f"Write the answer without ${symbol}$."
+
+
+def names_in(latex: str, setting: Setting) -> set[Name]:
+    return {setting.declared.scope.name(node)[0].value for node in parse(latex).walk() if node.kind == "name"}
 
 
 def _symbols(latex: str) -> str:

@@ -1,7 +1,7 @@
 """Check every displayed step of a document."""
 
 import os
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable
 from itertools import groupby
 from pathlib import Path
 
@@ -11,11 +11,11 @@ from mlebook.documents.findings import STEP_KINDS, Finding, Report, Task
 from mlebook.documents.maths import DocumentError, Maths, Place
 from mlebook.documents.outline import Outline
 from mlebook.notation import NotationError
-from mlebook.proof import Step, Verdict, check
+from mlebook.proof import Verdict
+from mlebook.proof.checker import judge
 
 File = str | os.PathLike[str]
 Progress = Callable[[str, int, int], None]  # the file, the steps done and the steps in it
-_ONLY_IDENTITIES = "This is solved or implied, and the checker proves only identities. Taken as one:"
 
 
 class Checker:
@@ -49,7 +49,7 @@ class Checker:
             total, done = sum(isinstance(item, Task) for item in outline.items), 0
             found: list[Finding] = []
             for item in outline.items:
-                found += _prove(item) if isinstance(item, Task) else [item]
+                found.append(_prove(item) if isinstance(item, Task) else item)
                 done += isinstance(item, Task)
                 if progress and isinstance(item, Task):
                     progress(name, done, total)
@@ -62,56 +62,68 @@ class Checker:
     def _setting(self) -> list[Entry]:
         context = Context()
         for item in Outline(self._given, context, is_given=True).items:
-            if isinstance(item, Task):
-                raise DocumentError(f"{item.place}: this is a claim, and cannot be given: {item.claim}")
-            if item.kind == "error":
+            if isinstance(item, Finding) and item.kind == "error":
                 raise DocumentError(f"{item.place}: {item.message}")
+        for entry in context.entries():
+            if fault := context.fault(entry):
+                raise DocumentError(f"{entry.place}: {fault}")
         return context.entries()
 
 
-def _prove(task: Task) -> Iterator[Finding]:
+def _prove(task: Task) -> Finding:
     try:
-        steps = check(task.claim, setting_of(task.entries)).steps
-    except NotationError as error:
-        source = next((entry for entry in task.entries if entry.latex == error.text), None)
-        where = f"in the {source.kind} at {source.place}: " if source else ""
-        yield Finding(
-            task.place, task.claim, "error", "\n".join(filter(None, [task.note, f"{where}{error}"]))
+        setting = setting_of(task.entries)
+        (link,) = setting.read([task.claim])
+        step = judge(
+            link,
+            setting,
+            [each.statement for each in task.hints],
+            task.is_closed and not link.undeclared,
+            not task.is_solved,
         )
-        return
+    except NotationError as error:
+        source = next(
+            (each for each in task.entries if each.statement.left.text == error.text != task.claim.left.text),
+            None,
+        )
+        where = f"in the {source.kind} at {source.place}: " if source else ""
+        return Finding(
+            task.place, task.claim.latex, "error", "\n".join(filter(None, [task.note, f"{where}{error}"]))
+        )
     except Exception as error:  # a fault of ours must not cost the reader the rest of the report
-        yield Finding(task.place, task.claim, "error", f"the checker failed here, which is a bug: {error!r}")
-        return
-    for step in steps:
-        verdict, lines = str(step.verdict), [task.note, *_explanation(step)]
-        if step.verdict == Verdict.PROVED:
-            lines += _conditions(task.entries)
-        elif step.verdict == Verdict.REFUTED and task.is_solved:
-            verdict = str(Verdict.UNDECIDED)
-            lines = [_ONLY_IDENTITIES, *lines, "To leave it out, mark it `% mlebook: skip`."]
-        elif step.verdict == Verdict.REFUTED:
-            lines.append(task.advice)
-        claim = task.claim if len(steps) == 1 else step.claim
-        yield Finding(task.place, claim, verdict, "\n".join(filter(None, lines)), step)
-
-
-def _explanation(step: Step) -> list[str]:
-    assumed = [f"{text}." for text in step.assumed]
-    if step.verdict == Verdict.PROVED:
-        return assumed
-    reading = f"Read as: {step.reading}" if step.reading.split() != step.claim.split() else ""
-    return [step.message, reading, *assumed]
+        return Finding(
+            task.place, task.claim.latex, "error", f"the checker failed here, which is a bug: {error!r}"
+        )
+    lines = [task.note, step.message]
+    if (
+        step.verdict != Verdict.PROVED
+        and step.reading.split() != f"{step.left} {step.relation} {step.right}".split()
+    ):
+        lines.append(f"Read as: {step.reading}")
+    lines += [f"{text}." for text in step.assumed]
+    lines += (
+        _conditions(task.entries)
+        if step.verdict == Verdict.PROVED
+        else []
+        if step.provided
+        else [task.advice]
+    )
+    claim = f"{task.claim.latex} {task.claim.condition}".rstrip()
+    return Finding(task.place, claim, str(step.verdict), "\n".join(filter(None, lines)), step)
 
 
 def _conditions(entries: tuple[Entry, ...]) -> list[str]:
     """What narrows a proof in a way that its reader could miss."""
     narrowing = (
-        entry
-        for entry in entries
-        if entry.kind in ("hypothesis", "size")
-        or entry.until
-        or entry.is_constant
-        or (entry.kind == "bound" and not entry.is_given)
+        each
+        for each in entries
+        if each.kind == "hypothesis"
+        or (
+            each.kind == "definition"
+            and (each.until or not each.depends_on and not (each.head and each.head.parameters))
+        )
+        or (each.kind == "bound" and not each.is_given)
+        or each.until in ("sentence", "case")
     )
-    listed = ", ".join(f"${entry.latex}$ ({entry.place})" for entry in narrowing)
+    listed = ", ".join(f"${each.statement.latex}$ ({each.place})" for each in narrowing)
     return [f"Assuming {listed}."] if listed else []

@@ -1,273 +1,276 @@
-"""The setting that holds at one point of a document, and the part of it that a step needs."""
+"""The statements that are in force at one point of a document, and the part of them that a step needs."""
 
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Iterator, Sequence
-from dataclasses import dataclass
-from functools import lru_cache
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, field, replace
+from functools import cached_property
 
-from mlebook.documents import forms
 from mlebook.documents.maths import DocumentError, Place
-from mlebook.notation import NotationError, Setting
-from mlebook.notation.names import BY_SUBSCRIPT, Head, sizes_in
+from mlebook.latex.names import Name
+from mlebook.notation import NotationError, Setting, forms
+from mlebook.notation.functions import DENSITIES, letters_of
+from mlebook.notation.statements import Assume, Define, Distribute, Statement, read_line
+from mlebook.notation.survey import survey
+from mlebook.notation.vocabulary import Head
 
 MAX_NEEDED = 100  # lines of the setting behind one step
 MAX_ABOUT = 90  # lines of the setting about one name at one time
-DENSITIES = {"p", "P", r"\mathbb{P}", "q", "f"}  # letters that serve for several functions at once
+MAX_HINTS = 6  # about one name; the latest are kept
 
 
 @dataclass(eq=False)
 class Entry:
-    """One line of the setting, about one name."""
+    """One statement of the setting."""
 
-    latex: str
+    statement: Statement
     place: Place
-    kind: str  # "definition", "shape" (R^d), "range", "distribution", "bound", "hypothesis", "size"
-    head: Head | None = None
-    until: str = ""  # the end of the "display", "sentence" or "section"; by default, for good
+    until: str = ""  # the scope with which it ends
     is_given: bool = False  # from outside the document
-    is_stated: bool = False  # its author says that it is an assumption
+    is_hint: bool = False  # not in force, but fit to be a proviso
     age: int = 0  # how many steps came before it
+    hidden: list["Entry"] = field(default_factory=list)  # those that it replaces for as long as it lasts
+    keys: frozenset[Name] = frozenset()  # the names that it is filed under
 
-    def __post_init__(self) -> None:
-        line = forms.tree(self.latex)
-        self.mentions = forms.mentions(self.latex)
-        self.sizes = sizes_in(line) if line else set()
-        self.is_array = bool(line and line.value == ("in",) and line.children[1].only().script("^"))
-        self.is_function_type = self.kind == "shape" and line is not None and line.kind == "list"
-        self.depends_on = forms.names(line.children[-1]) if line and self.kind == "definition" else set()
-        self.is_constant = self.kind == "definition" and not self.depends_on
-        letters = forms.letters_on_the_line(line) if line else set()
-        self.subjects = {key for key in self.mentions if key.startswith(tuple(letters))}
-        self.keys = {self.head.key} if self.head else set(self.subjects)  # the names that it is filed under
-        if self.head:
-            self.depends_on -= set[str]().union(*map(forms.names, self.head.parameters or ()))
+    @cached_property
+    def head(self) -> Head | None:
+        return forms.subject(self.statement)
+
+    @cached_property
+    def kind(self) -> str:
+        statement = self.statement
+        if isinstance(statement, Assume):
+            return "bound" if self.head else "hypothesis"
+        return (
+            "definition"
+            if isinstance(statement, Define)
+            else "distribution"
+            if isinstance(statement, Distribute)
+            else "shape"
+            if forms.is_shape(statement)
+            else "range"
+        )
+
+    @cached_property
+    def mentions(self) -> frozenset[Name]:
+        return forms.mentions(self.statement)
+
+    @cached_property
+    def depends_on(self) -> set[Name]:
+        """The letters that a definition is in terms of."""
+        own = set[Name]().union(*map(forms.letters, (self.head.parameters or ()) if self.head else ()))
+        return forms.letters(self.statement.right) - own if self.kind == "definition" else set()
 
 
-@lru_cache(maxsize=256)
-def _setting(lines: tuple[str, ...]) -> Setting:
-    return Setting(lines)
-
-
-def setting_of(entries: Sequence[Entry]) -> Setting:
-    if len(entries) > MAX_NEEDED:
+def setting_of(entries: Iterable[Entry]) -> Setting:
+    statements = [entry.statement for entry in entries]
+    if len(statements) > MAX_NEEDED:
         raise NotationError(f"this rests on more than {MAX_NEEDED} definitions and assumptions")
-    return _setting(tuple(dict.fromkeys(entry.latex for entry in entries)))
-
-
-def twin(key: str) -> str:
-    """The vector for a family of components, and the family for a vector."""
-    return key.removesuffix(BY_SUBSCRIPT) if key.endswith(BY_SUBSCRIPT) else key + BY_SUBSCRIPT
+    return Setting(statements, is_open=True)
 
 
 class Context:
     def __init__(self, given: Iterable[Entry] = ()) -> None:
-        self._about: dict[str, list[Entry]] = defaultdict(list)
-        self._sized_by: dict[str, list[Entry]] = defaultdict(list)
-        self._temporary: dict[str, list[tuple[Entry, list[Entry]]]] = defaultdict(list)
-        self._live: set[Entry] = set()
-        self._unfiled: list[Entry] = []
-        self.used: set[str] = set()  # names that a step has mentioned, and sizes
+        self._about: dict[Name, list[Entry]] = defaultdict(list)
+        self._ending: dict[str, list[Entry]] = defaultdict(list)
+        self._live: dict[Entry, None] = {}
+        self._sizes: dict[Name, Place] = {}
         self.age = 0
         for entry in given:
             self._insert(entry)
 
     def entries(self) -> list[Entry]:
-        return sorted(self._live, key=lambda entry: entry.latex)
+        return list(self._live)
 
-    def about(self, key: str, *kinds: str) -> list[Entry]:
-        return [entry for entry in self._about.get(key, ()) if not kinds or entry.kind in kinds]
-
-    def definitions(self, key: str) -> list[Entry]:
-        """Those of the name, or of the vector or components that it is part of."""
-        twins = (entry for entry in self.about(twin(key), "definition"))
-        return self.about(key, "definition") + [
-            each for each in twins if each.head and each.head.parameters is None
+    def about(self, name: Name, *kinds: str) -> list[Entry]:
+        """What is in force of a name, of its vector, or of its components."""
+        found = (each for each in self._about.get(name.whole, ()) if not each.is_hint)
+        return [
+            each
+            for each in found
+            if (not kinds or each.kind in kinds) and (each.head is None or each.head.name.whole == name.whole)
         ]
 
-    def defines(self, head: Head) -> bool:
-        """Whether this very name or function is defined: p(y | x) says nothing of p(x)."""
-        return any(_is_same_function(entry.head, head) for entry in self.definitions(head.key))
+    def is_size(self, name: Name) -> bool:
+        return name in self._sizes
 
-    def depends_on(self, names: set[str], key: str) -> bool:
-        """Whether `key` is among these names, or behind their definitions."""
-        return key in names or any(
-            key in entry.depends_on for entry in self._reach(names, lambda each: each.depends_on)
+    def behind(self, letters: Iterable[Name]) -> set[Name]:
+        """These letters, and those that their definitions are in terms of."""
+        found, pending = set[Name](), list(letters)
+        while pending and len(found) <= MAX_NEEDED:
+            if (name := pending.pop()) not in found:
+                found.add(name)
+                pending += [each for entry in self.about(name, "definition") for each in entry.depends_on]
+        return found
+
+    def needed(self, *statements: Statement) -> tuple[list[Entry], list[Entry]]:
+        """The entries that these statements rest on, and the hints that bear on them."""
+        mentions = frozenset().union(*map(forms.mentions, statements))
+        found = list(self._reach(mentions))
+        names = mentions.union(*(entry.mentions for entry in found))
+        hints = dict.fromkeys(
+            each for name in names & self._about.keys() for each in self._about[name] if each.is_hint
         )
+        counted = survey([*statements, *(entry.statement for entry in found)]).sizes
+        for name in sorted(names & self._sizes.keys() - counted, key=str) if len(found) <= MAX_NEEDED else ():
+            if not self.about(name):  # it counts something elsewhere, so it is a whole number here too
+                found.append(Entry(read_line(rf"{name} \in \mathbb{{N}}")[0], self._sizes[name]))
+        return sorted(found, key=_order), sorted(hints, key=_order)
 
-    def holds(self, entry: Entry) -> bool:
-        return entry in self._live
-
-    def for_step(self, claim: str) -> tuple[Entry, ...]:
-        """The lines that a step needs. From here on its names are in use, and those lines are old."""
-        self._file_hypotheses()
-        line = forms.tree(claim)
-        needed = self._needed(forms.mentions(claim), sizes_in(line) if line else set(), forms.names(line))
-        self.used |= forms.names(line)
-        self.age += 1
-        return tuple(needed)
-
-    def _file_hypotheses(self) -> None:
-        """A hypothesis on a defined name is also one on the names behind it, and is filed under those too."""
-        for entry in filter(self.holds, self._unfiled):
-            if entry.head and not self.defines(entry.head):
-                continue
-            behind = [
-                each for each in self._reach(entry.subjects, lambda each: each.depends_on) if each.depends_on
-            ]
-            entry.kind, entry.head = "hypothesis", None
-            for key in set[str]().union(*(each.subjects & each.depends_on for each in behind)) - entry.keys:
-                entry.keys.add(key)
-                self._about[key].append(entry)
-        self._unfiled = []
-
-    def _needed(self, mentions: frozenset[str], sizes: set[str], written: set[str]) -> list[Entry]:
-        needed = list(self._reach(mentions, lambda entry: entry.mentions))
-        if len(needed) > MAX_NEEDED:
-            return needed
-        # The x > 0 that follows a density is about a number, and not about the observations x_i.
-        written = written.union(*(entry.depends_on for entry in needed))
-        needed = [entry for entry in needed if not self._is_namesake(entry, written)]
-        # A name that counts something in another line is a whole number here as well.
-        sizes = sizes.union(*(entry.sizes for entry in needed))
-        for name in mentions.union(*(entry.mentions for entry in needed)) - sizes:
-            sizer = next(filter(self.holds, reversed(self._sized_by[name])), None)
-            if sizer and not any(entry.head for entry in self.about(name)):
-                needed.append(Entry(rf"{name} \in \mathbb{{N}}", sizer.place, "size"))
-        return sorted(needed, key=lambda entry: entry.latex)
-
-    def _is_namesake(self, entry: Entry, written: set[str]) -> bool:
-        """Whether the line bounds a number x, where only a family x_i is in use."""
-        key = entry.head.key if entry.head and not entry.head.mark else ""
-        if not key or key in written or twin(key) not in written:
-            return False
-        return all(each.kind in ("bound", "range") and not each.is_array for each in self.about(key))
-
-    def _reach(self, keys: Iterable[str], onward: Callable[[Entry], Iterable[str]]) -> Iterator[Entry]:
-        waiting, seen, found = sorted(keys), set(), set[Entry]()
+    def _reach(self, names: frozenset[Name]) -> Iterator[Entry]:
+        waiting, seen, found = list(names & self._about.keys()), set[Name](), set[Entry]()
         while waiting and len(found) <= MAX_NEEDED:
-            key = waiting.pop()
-            if key in seen:
+            if (name := waiting.pop()) in seen:
                 continue
-            seen.add(key)
-            for entry in self.about(key):
-                if entry not in found:
-                    found.add(entry)
-                    waiting += sorted(self._about.keys() & onward(entry))
-                    yield entry
+            seen.add(name)
+            for entry in (each for each in self._about[name] if each not in found and not each.is_hint):
+                found.add(entry)
+                waiting += entry.mentions & self._about.keys()
+                yield entry
 
     def fault(self, entry: Entry) -> NotationError | None:
-        """Why the entry does not fit with the others, if it does not."""
+        """Why an entry does not fit with those in force, if it does not."""
         try:
-            setting_of([*self._needed(entry.mentions, entry.sizes, entry.depends_on), entry])
+            setting_of(dict.fromkeys([*self.needed(entry.statement)[0], entry]))
         except NotationError as error:
             return error
         return None
 
-    def sound_definitions(self, entries: Sequence[Entry]) -> set[Entry]:
-        """Those that fit. The last of a chain vouches for all behind it, which saves reading each prefix."""
-        sound = set[Entry]()
-        for entry in reversed(entries):
-            if entry.kind == "definition" and entry not in sound and not self.fault(entry):
-                behind = self._reach(entry.depends_on, lambda each: each.depends_on)
-                sound |= {entry, *(each for each in behind if each.kind == "definition")}
-        return sound
-
     def add(self, entry: Entry, afresh: bool = False) -> list[Entry]:
-        """Add a line, and return those that it replaces. `afresh` starts a defined name's life again."""
-        entry.age = self.age
-        key = entry.head.key if entry.head else ""
-        others = [*self.about(key), *self.about(twin(key))] if key else []
-        replaced = [old for old in dict.fromkeys(others) if _replaces(entry, old, afresh)]
-        self.remove(*replaced)
-        self._insert(entry)
-        rivals = [
-            old for old in self.about(key) if old is not entry and old.head and old.kind != "definition"
+        """Add an entry, and return those that it replaces. `afresh` starts a defined name's life again."""
+        entry.age, head = self.age, entry.head
+        is_own = head is not None and (entry.kind != "bound" or not self.about(head.name, "definition"))
+        names = forms.letters(entry.statement.left) | forms.letters(entry.statement.right)
+        entry.keys = frozenset(
+            [head.name.whole]
+            if head and is_own
+            else self.behind(names)
+            | entry.mentions & self._about.keys() & {each for each in entry.mentions if each.stem in names}
+        )
+        others = list(self._about.get(head.name.whole, ())) if head and is_own else []
+        replaced = [
+            old for old in others if (old.is_hint or not entry.is_hint) and _replaces(entry, old, afresh)
         ]
-        if rivals and not entry.is_stated and self.fault(entry):
+        self.remove(*replaced)
+        rivals = [
+            old
+            for old in others
+            if old in self._live and old.head and old.kind != "definition" and not old.is_hint
+        ]
+        self._insert(entry)
+        if rivals and not entry.is_given and not entry.is_hint and self.fault(entry):
             self.remove(*rivals)
             if self.fault(entry):
                 self._insert(*rivals)
             else:
                 replaced += rivals
-        if entry.until:
-            self._temporary[entry.until].append((entry, replaced))
-        return replaced
+        entry.hidden = replaced
+        self._ending[entry.until].append(entry)
+        self._ending["ranges"] += [entry] * (entry.kind in ("bound", "range", "hypothesis"))
+        return [each for each in replaced if not each.is_hint]
 
-    def end(self, *scopes: str) -> None:
-        """Withdraw what held only for a display, a sentence or a section, and put back what it hid."""
-        for scope in scopes:
-            for entry, hidden in reversed(self._temporary.pop(scope, [])):
-                if entry in self._live:
-                    self.remove(entry)
-                    self._insert(*(old for old in hidden if not old.until or self._is_open(old)))
+    def end(self, scopes: Iterable[str]) -> None:
+        """Close scopes. A case of a declared name is forgotten, and any other condition is left as a hint."""
+        for scope in sorted(scopes):
+            entries = self._ending.pop(scope, [])
+            is_due = [scope in ("sentence", "ranges") or each.age < self.age for each in entries]
+            self._ending[scope] = [each for each, due in zip(entries, is_due, strict=True) if not due]
+            for entry in reversed(
+                [
+                    each
+                    for each, due in zip(entries, is_due, strict=True)
+                    if due and each in self._live and not each.is_hint
+                ]
+            ):
+                if entry.age < self.age or scope != "ranges":
+                    self.withdraw(entry)
+                    if entry.kind != "definition" and not (entry.head and self.about(entry.head.name)):
+                        self._insert(replace(entry, is_hint=True))
 
-    def _is_open(self, entry: Entry) -> bool:
-        return any(entry is each for each, _ in self._temporary.get(entry.until, ()))
+    def withdraw(self, entry: Entry) -> None:
+        self.remove(entry)
+        self._insert(*(old for old in entry.hidden if not old.until or old in self._ending[old.until]))
 
     def remove(self, *entries: Entry) -> None:
-        for entry in self._live.intersection(entries):
-            self._live.remove(entry)
+        for entry in (each for each in entries if each in self._live):
+            del self._live[entry]
             for key in entry.keys:
                 self._about[key].remove(entry)
 
-    def withdraw(self, entry: Entry, replaced: list[Entry]) -> None:
-        if entry in self._live:
-            self.remove(entry)
-            self._insert(*replaced)
-
     def _insert(self, *entries: Entry) -> None:
         for entry in (each for each in entries if each not in self._live):
-            self._live.add(entry)
+            self._live[entry] = None
             for key in entry.keys:
                 self._about[key].append(entry)
+                hints = [each for each in self._about[key] if each.is_hint]
+                self.remove(*hints[:-MAX_HINTS])
                 if len(self._about[key]) > MAX_ABOUT:
                     raise DocumentError(f"{entry.place}: over {MAX_ABOUT} assumptions hold of {key} at once")
-            self._unfiled += [entry] * (entry.kind in ("hypothesis", "bound", "range"))
-            self.used |= entry.sizes
-            for name in entry.sizes:
-                self._sized_by[name].append(entry)
+            if not entry.is_hint:
+                self._sizes |= dict.fromkeys(survey([entry.statement]).sizes, entry.place)
+
+
+def _order(entry: Entry) -> tuple[int, int, int, int, str]:
+    return (
+        not entry.is_given,
+        entry.place.cell,
+        entry.place.line,
+        entry.statement.left.start,
+        entry.statement.latex,
+    )
 
 
 def _replaces(new: Entry, old: Entry, afresh: bool) -> bool:
     """A new line adds to those written beside it, and replaces like ones from before the last step."""
     assert new.head
-    is_same_name = old.head is not None and old.head.key == new.head.key
+    is_same_name = old.head is not None and old.head.name == new.head.name
     is_stale = old.age < new.age and not old.is_given
-    if old.latex == new.latex:
+    if (old.statement.left, old.statement.relation, old.statement.right) == (
+        new.statement.left,
+        new.statement.relation,
+        new.statement.right,
+    ):
         return not old.is_given
-    if new.is_stated and old.age == new.age and not old.kind == new.kind == "definition":
+    if new.is_given:
         return False
     if old.kind == "definition":
         if new.kind != "definition":
             return afresh and not old.is_given
-        if not is_same_name:
-            return is_stale and afresh
-        return _is_same_function(old.head, new.head) or (is_stale and is_another_model(old.head, new.head))
+        return (
+            is_same_function(old.head, new.head) or (is_stale and is_another_model(old.head, new.head))
+            if is_same_name
+            else is_stale and afresh
+        )
     if new.kind == "definition":  # a range on a defined name would be a claim that nobody checks
         return (
             old.kind != "shape"
+            and not old.is_given
             and (is_stale or is_same_name)
-            and _is_same_function(old.head or new.head, new.head)
+            and is_same_function(old.head, new.head)
         )
     if new.kind == "bound":
         return is_stale and is_same_name and old.kind == "bound"
-    if not is_same_name and old.head:
-        is_vector = old.is_array if new.head.indices else new.is_array
-        return is_stale and is_vector and old.is_array != new.is_array and old.kind != "shape"
+    if old.head and not is_same_name:  # x and x_i speak of one thing only if x is a vector
+        return (
+            is_stale
+            and forms.is_array(old.statement if new.head.indices else new.statement)
+            and forms.is_array(old.statement) != forms.is_array(new.statement)
+            and old.kind != "shape"
+        )
     return is_stale and not (new.kind == "distribution" and old.kind in ("shape", "hypothesis"))
 
 
 def is_another_model(old: Head | None, new: Head) -> bool:
     """Whether a letter has moved on, as from l(λ) to l(μ, σ²): its arguments differ in name and number."""
-    if not old or not old.parameters or not new.parameters or new.name in DENSITIES:
+    if not old or not old.parameters or not new.parameters or new.name.stem in DENSITIES:
         return False
-    before, after = (set[str]().union(*map(forms.names, each)) for each in (old.parameters, new.parameters))
+    before, after = (set(letters_of(each)) for each in (old.parameters, new.parameters))
     return len(old.parameters) != len(new.parameters) and not before & after
 
 
-def _is_same_function(old: Head | None, new: Head) -> bool:
+def is_same_function(old: Head | None, new: Head) -> bool:
     """Densities share a letter: p(y | x) and p(x | y) are two functions, but g(z) and g(t) are one."""
     if old is None or old.parameters is None or new.parameters is None:
         return True
-    written = [[row.spelled() for row in each.parameters or ()] for each in (old, new)]
-    return old.signature == new.signature and ("|" not in new.signature or written[0] == written[1])
+    return old.signature == new.signature and (
+        new.name.stem not in DENSITIES or old.parameters == new.parameters
+    )

@@ -1,4 +1,7 @@
-"""What the English around a formula says about it: "let", "if", "where", and our own comments."""
+"""What the English round a formula says about it.
+
+Only the phrases below state an assumption. Any other word can only make a verdict more cautious.
+"""
 
 import re
 from collections.abc import Iterator
@@ -6,88 +9,238 @@ from dataclasses import dataclass, replace
 
 from mlebook.documents.maths import Maths
 
+_FORMULA = "§"  # stands for an earlier formula of the sentence
 _DIRECTIVE = re.compile(r"(?:%|<!--)\s*mlebook:\s*(\w*)")
-_SENTENCE_END = re.compile(r"(?<!i\.e)(?<!e\.g)(?<!i\.d)[.!?][*_)]*(?:\s|$)|\\item|\n[ \t]*(?:[-*+]|\d+\.) ")
-_HEADING = re.compile(
-    r"^[ \t]*#{1,6} +(.*)|\\(?:chapter|(?:sub)*section|frametitle)\*?\{([^{}]*)", re.MULTILINE
+_RESULTS = "theorem|thm|lemma|proposition|prop|corollary|claim|fact|result|conjecture"
+_BLOCKS = f"{_RESULTS}|example|exercise|problem|solution|remark|proof|case"
+_BOUNDARY = re.compile(
+    r"(?P<heading>^[ \t]*#{1,6} *(?P<title>[A-Za-z0-9].*)|\\(?:chapter|(?:sub)*section|paragraph|frametitle)\*?\{(?P<name>[^{}]*)\}?)"
+    rf"|(?P<label>(?:\\begin\{{|\{{prf:|\[!|\{{[#.]|(?:^|(?<=\. ))[ \t>]*(?:\*\*?|__?|\\text(?:bf|it)\{{|\\emph\{{))(?P<block>{_BLOCKS})\b[^\s]*"
+    rf"|^[ \t]*(?P<plain>{_BLOCKS})(?: [\w.]+)?[.:])"
+    r"|(?P<end>\\end\{(?:example|exercise|problem|solution|remark|proof|itemize|enumerate)\*?\}|∎|□|\\qed\b)"
+    rf"|(?P<stated>\\end\{{(?:{_RESULTS})\*?\}})"
+    r"|(?P<item>\\item\b|^[ \t>]*(?:[-*+]|\d+[.)]|\([a-z]\)) )"
+    r"|(?P<paragraph>\n[ \t]*\n)"
+    r"|(?P<stop>(?<!i\.e)(?<!e\.g)(?<!i\.d)(?<!r\.t)(?<!\bcf)(?<!\beq)[.!?][*_)]*(?=\s|$))",
+    re.MULTILINE | re.IGNORECASE,
 )
-_LIST_ITEM = re.compile(r"(?:\n[ \t]*[-*+]|\\item)\s+$")
-_TRAILER = re.compile(
-    r"[\s,;*_(]*(?:\\noindent\s*)?(?:([Ww]here|[Hh]ere|with)|for|if|when|whenever|provided|assuming)\b"
+_MARKUP = re.compile(
+    r"\]\([^()\s]*\)|<[^<>]*>|\\(?:label|(?:eq|auto|[cC])?ref|cite\w*|begin|end)\{[^{}]*\}|\\[a-zA-Z]+|[*_~{}\[\]`]"
 )
-_END = r"[\s:,*_~]*$"
-_CUES = {
-    "assume": rf"\b(?:assum(?:e|ing)|suppos(?:e|ing)|provided)(?: that)?{_END}",
-    "define": rf"\b(?:let|put|(?:we|now) (?:set|write)){_END}|\b(?:re)?define\b[^,;]*$",
-    "if": r"\b(?:if|when|whenever|unless|case|at)\b[^,;]{0,12}$",
-    "so": rf"\b(?:so|hence|thus|therefore|then|since|because|gives|implies|(?<!such )that){_END}",
-    "where": rf"\b(?:where|here|defined (?:as|by)){_END}",
-    "with": rf"\bwith{_END}",
-    "for": r"\b(?:for|fix|take|consider|let)\b[^,;]{0,24}$",
+_LEAD = r"(?:^|[,;:(]|\b(?:and|now|next|first|also|then|so|finally|further(?:more)?|moreover|here|throughout|we|us))\s*"
+_VERBS = "is|are|was|were|be|has|have|that|which|we|it|then|so|can|may|and|but|gives|shows|holds|us|of which"
+_NOUNS = rf"(?:\s+(?!(?:{_VERBS})\b)(?:[\w-]+|{_FORMULA}))"
+_END = r"\s*[:,]?\s*$"
+PHRASES = {
+    "if": rf"\b(?:if|when|whenever|in case|at)(?: we (?:assume|suppose|let|take|set)(?: that)?)?{_NOUNS}{{0,3}}{_END}",
+    "assume": rf"{_LEAD}(?:assum(?:e|ing)|suppos(?:e|ing))(?: (?:first|now|next|also|further|throughout))?(?: that)?{_NOUNS}{{0,4}}{_END}",
+    "define": rf"{_LEAD}(?:(?:re)?define{_NOUNS}{{0,5}}(?: to be)?|let|put){_END}",
+    "let": rf"{_LEAD}(?:let|take|fix|consider|observe|given|set|setting|write|writing|denote){_NOUNS}{{0,4}}{_END}",
+    "where": rf"\b(?:where{_NOUNS}{{0,4}}|^here){_END}",
+    "with": rf"\bwith{_NOUNS}{{0,4}}{_END}",
+    "for": rf"(?:\bfor{_NOUNS}{{0,4}}|(?:^|[,§]\s*)provided(?: that)?){_END}",
 }
-_SOLVING = re.compile(
-    r"\b(?:solv(?:e|ing)|equat(?:e|ing)|set(?:ting)?\b.{0,60}\bto (?:zero|0))\b", re.IGNORECASE
+_NAMING = re.compile(
+    rf"(?:\bdefined (?:as|by|to be)|\b(?:denote|call|abbreviate)[^,;]*|{_LEAD}(?:introduce|write|set)){_END}"
 )
-_CONTINUES = re.compile(r"[\s,;]*(?:and)?\s*")
+_GOES_ON = re.compile(rf"(?:(?: be)?{_NOUNS}{{0,6}}\s*(?:,|,? and))?{_NOUNS}{{0,3}}\s*")
+_NEGATION = re.compile(
+    r"\b(?:not|never|no|without|nor|neither|cannot|unless|instead|rather than|false|wrong\w*|mistake\w*|tempt\w*|except)\b|n['’]t\b"
+)
+_DENIED = re.compile(
+    r"\s*,?\s*(?:or|fails)\b|\s*(?:\w+ ){0,2}(?:not|never|no longer|false|wrong|unnecessary)\b|\s*\w+n['’]t\b"
+)
+_CONCLUSION = re.compile(
+    r"\b(?:so(?! far|-called)|hence|thus|therefore|consequently|follows?(?! an?\b)|conclu\w+|show[ns]?|impl(?:y|ies)|prov(?:e[sdn]?|ing)|claim\w*"
+    r"|obtain\w*|gets?|finds?|found|gives?|yields?|leaves|leads|becomes?|(?:simplif|reduc|evaluat)\w+|equals|turns? out|arrive\w*"
+    r"|see that|deduce\w*|solv\w+|answer|result(?:s|ing)?|derive[sd]?|comput\w+|calculat\w+|substitut\w+|plugging|differentiating)\b"
+)
+_SOLVING = re.compile(r"\b(?:solv(?:e|ing)|equat(?:e|ing)|set(?:ting)?\b.{0,80}\b(?:to|equal) (?:zero|0|§))")
+_UPDATING = re.compile(r"\b(?:updat|iterat|repeat)\w*|\b(?:steps?|rule|method|algorithm|descent|ascent)\b")
+_CASE = re.compile(
+    r"\b(?:first|cases?|for now|moment|temporar\w+|example|instance|special\w*|exercise|positive|negative)\b"
+)
+_RELEASE = re.compile(
+    r"\b(?:in general|general case|otherwise|other|remaining|opposite|conversely|cases?|arbitrary|regardless|always|whatever)\b"
+)
+_LIFTING = re.compile(
+    r"\b(?:drop|lift|relax|remov|abandon|forget)\w*(?: \w+){0,3} (?:assum|restrict|condition|hypothes|constraint|requirement)"
+    r"|\bno longer\b|\b(?:any|every|all|arbitrary) real\b|\bnegative (?:number|value|one)s?\b|\b(?:any|either) sign\b"
+)
 
 
 @dataclass(frozen=True)
 class Cued:
     maths: Maths
-    cue: str  # a key of _CUES, or ""
-    directive: str | None  # the word after "mlebook:"
-    ends: tuple[str, ...]  # the scopes that close before this formula
-    is_solved: bool  # whether its sentence speaks of solving an equation
+    phrase: str = ""  # a key of PHRASES; or "alone", for a formula with no words round it
+    until: str = ""  # the scope of what it assumes; by default, to the end of the document
+    ends: frozenset[str] = frozenset()  # the scopes that close before it
+    directive: str | None = None  # the word after "mlebook:"
+    is_denied: bool = False
+    is_named: bool = False  # whether the words before it give something a name
+    is_concluded: bool = False
+    in_theorem: bool = False
+    is_solved: bool = False
+    is_repeated: bool = False  # whether its sentence speaks of an iteration
+    sentence: str = ""
 
 
 def with_cues(formulas: list[Maths]) -> Iterator[Cued]:
     """The formulas in the order in which they apply: a closing "where ..." comes before its display."""
-    cued = list(_read_cues(formulas))
+    prose = _Prose()
+    cued = list(map(prose.cue, formulas))
     at = 0
     while at < len(cued):
-        current, last = cued[at], at
-        trailer = (
-            _TRAILER.match(cued[at + 1].maths.before)
-            if current.maths.display and at + 1 < len(cued)
-            else None
-        )
-        while trailer and last + 1 < len(cued) and not cued[last + 1].maths.display:
-            if "sentence" in cued[last + 1].ends and not (last == at and trailer[1]):
-                break
-            last += 1
-        leads_on = last + 1 < len(cued) and "sentence" not in cued[last + 1].ends
-        if trailer and not trailer[1] and leads_on and cued[last + 1].maths.before.strip():
-            last = at  # "if x > 0 then" opens the next display
-        ends = current.ends
-        for each in [*cued[at + 1 : last + 1], current]:
+        last = _last_trailer(cued, at)
+        ends = cued[at].ends
+        for each in [*cued[at + 1 : last + 1], cued[at]]:
             yield replace(each, ends=ends)
-            ends = ()
+            ends = frozenset()
+        if last > at and cued[last + 1 :]:
+            cued[last + 1] = replace(
+                cued[last + 1],
+                ends=cued[last + 1].ends.union(*(each.ends for each in cued[at + 1 : last + 1])),
+            )
         at = last + 1
 
 
-def _read_cues(formulas: list[Maths]) -> Iterator[Cued]:
-    cue, heading, previous = "", "", None
-    for maths in formulas:
-        headings = _HEADING.findall(maths.before)
-        heading = "".join(headings[-1]).strip().lower() if headings else heading
-        *earlier, sentence = _SENTENCE_END.split(maths.before)
-        has_stopped = previous is not None and (
-            re.search(r"(?<!\\right)\.\s*(?:\\end\{\w+\*?\}\s*)*$", previous.latex[-60:])
-            or (previous.display and re.match(r"\s*[A-Z]", maths.before))
-            or previous.place.cell != maths.place.cell
-        )
-        ends = ("sentence", "section") if headings else ("sentence",) if earlier or has_stopped else ()
+def _last_trailer(cued: list[Cued], at: int) -> int:
+    """The last of the inline formulas that follow a display and qualify it."""
+    first = cued[at + 1] if cued[at].maths.display and cued[at + 1 :] else None
+    opening = first and re.match(
+        r"[\s,;.*_(]*(?:\\noindent\s*)?(?:([Ww]here|Here|with)|for|if|when|whenever|provided|assuming)\b",
+        first.maths.before,
+    )
+    last = at
+    while opening and cued[last + 1 :] and not cued[last + 1].maths.display:
+        if "sentence" in cued[last + 1].ends and not (last == at and opening[1]):
+            break
+        last += 1
+    following = cued[last + 1] if cued[last + 1 :] else None
+    leads_on = following and "sentence" not in following.ends and following.maths.before.strip()
+    return at if opening and not opening[1] and leads_on else last  # "if x > 0 then" opens the next display
+
+
+def _words(prose: str) -> str:
+    return " ".join(_MARKUP.sub(" ", prose[-2000:].replace(_FORMULA, " ")).lower().split())
+
+
+class _Prose:
+    """Where the text has got to: in which sentence, list, block and section."""
+
+    def __init__(self) -> None:
+        self.sentence = self.heading = self.block = self.phrase = self.list_phrase = ""
+        self.in_item = False
+        self.previous: Maths | None = None
+
+    def cue(self, maths: Maths) -> Cued:
+        ends, tail, opens_item = self._advance(maths)
+        before = self.sentence[-400:]
+        self.sentence = sentence = f"{before} {tail}".strip()
+        ahead = _words(_BOUNDARY.split(maths.after[:200], 1)[0])
+        phrase = next((name for name, pattern in PHRASES.items() if re.search(pattern, sentence[-200:])), "")
+        is_inline_run = self.previous and not (self.previous.display or maths.display) and before
         if (
-            ends
-            or not previous
-            or previous.display
-            or maths.display
-            or not _CONTINUES.fullmatch(maths.before)
+            not phrase
+            and is_inline_run
+            and _GOES_ON.fullmatch(f" {tail}".replace(" ,", ",").rstrip())
+            and not _CONCLUSION.search(tail)
         ):
-            words = " ".join(sentence[-200:].lower().split())
-            cue = next((name for name, pattern in _CUES.items() if re.search(pattern, words)), "")
+            phrase = (
+                self.phrase
+                if self.phrase not in ("if", "for")
+                or re.search(r"\band\b", tail)
+                or ahead[:1] in ",a"
+                and ahead
+                else ""
+            )
+        is_listed = opens_item and not tail
+        if not phrase and (is_listed and self.list_phrase or not re.search(r"[a-z]", sentence + ahead)):
+            phrase = self.list_phrase if is_listed and self.list_phrase else "alone"
         directive = _DIRECTIVE.search(maths.latex) or _DIRECTIVE.search(maths.before)
-        is_listed = heading in ("given", "assumptions") and _LIST_ITEM.search(maths.before[-20:])
-        word = directive[1] if directive else "assume" if is_listed else None
-        yield Cued(maths, cue, word, ends, maths.display and bool(_SOLVING.search(sentence[-200:])))
-        previous = maths
+        cued = Cued(
+            maths,
+            phrase,
+            self._scope(phrase),
+            frozenset(ends),
+            directive[1] if directive else "assume" if is_listed and phrase == "given" else None,
+            is_denied=bool(
+                _NEGATION.search(sentence) or _DENIED.match(ahead) or sentence.endswith(f"{_FORMULA} or")
+            ),
+            is_named=bool(_NAMING.search(sentence[-200:])),
+            is_concluded=bool(_CONCLUSION.search(sentence)) or "?" in maths.latex,
+            in_theorem=bool(
+                re.fullmatch(_RESULTS, self.block)
+                or re.match(rf"(?:main |key )?(?:{_RESULTS}|conclusion)", self.heading)
+                and self.block != "proof"
+            ),
+            is_solved=maths.display and bool(_SOLVING.search(sentence)),
+            is_repeated=bool(_UPDATING.search(sentence)),
+            sentence=f"{sentence} {_FORMULA} {ahead}",
+        )
+        self.sentence, self.phrase, self.previous = f"{sentence} {_FORMULA}", phrase, maths
+        return cued
+
+    def _scope(self, phrase: str) -> str:
+        if phrase in ("if", "for"):
+            return "sentence"
+        if _CASE.search(
+            self.sentence.partition(_FORMULA)[0].replace("positive", "").replace("negative", "")
+        ) and phrase in ("assume", "define", "let", "with"):
+            return "case"
+        is_inside = self.in_item or self.block or _CASE.search(self.heading)
+        return "block" if is_inside else "section" if phrase == "assume" else ""
+
+    def _advance(self, maths: Maths) -> tuple[set[str], str, bool]:
+        """Pass over the prose before a formula: the scopes that end, the words left, and whether they open an item."""
+        ends, start, opens_item, text, previous = set[str](), 0, False, maths.before, self.previous
+        has_stopped = previous and (
+            previous.place.cell != maths.place.cell
+            or re.search(r"(?<!\\right)(?<!\.)\.(?:[\s\\]|\\end\{\w+\*?\})*$", previous.latex[-60:])
+            or (previous.display and re.match(r"[\s*]*[A-Z]", text))
+        )
+        if has_stopped:
+            ends.add("sentence")
+            self.sentence = ""
+        for found in _BOUNDARY.finditer(text):
+            words, start = f"{self.sentence} {_words(text[start : found.start()])}".strip(), found.end()
+            is_finished = not words or found.lastgroup != "paragraph"
+            if found.lastgroup == "paragraph" and text[start : start + 1].isalpha():  # any list has ended
+                ends |= {"block"} if self.in_item and not self.block else set()
+                self.in_item, self.list_phrase = False, ""
+            ends |= self._boundary(found, words) if is_finished else set()
+            self.sentence, opens_item = (
+                "" if is_finished else words,
+                found.lastgroup == "item" or (opens_item and not words),
+            )
+        prose = _words(text)
+        ends |= {"case", "section"} if _RELEASE.search(prose) else set()
+        ends |= {"case", "section", "block", "ranges"} if _LIFTING.search(prose) else set()
+        return ends, _words(text[start:]), opens_item
+
+    def _boundary(self, found: re.Match[str], words: str) -> set[str]:
+        match found.lastgroup:
+            case "heading":
+                self.heading = _words(found["title"] or found["name"] or "")
+                self.block, self.in_item = "", False
+                self.list_phrase = "given" if self.heading in ("given", "assumptions") else ""
+                return {"sentence", "case", "block", "section"}
+            case "label":
+                self.block, self.list_phrase = (found["block"] or found["plain"]).lower(), ""
+                return {"sentence", "case"} | (
+                    {"block"} if self.block not in ("proof", "solution") else set()
+                )
+            case "end" | "stated":
+                self.block, self.in_item, self.list_phrase = (
+                    "proof" * (found.lastgroup == "stated"),
+                    False,
+                    "",
+                )
+                return {"sentence", "case"} | ({"block"} if found.lastgroup == "end" else set())
+            case "item":
+                if not self.in_item and words:  # its introduction
+                    phrases = (name for name, pattern in PHRASES.items() if re.search(pattern, words[-200:]))
+                    self.list_phrase = next(phrases, "") if not _NEGATION.search(words) else ""
+                was_in_item, self.in_item = self.in_item, True
+                return {"sentence", "case"} | ({"block"} if was_in_item and not self.block else set())
+        return {"sentence", "case"} if found.lastgroup == "paragraph" else {"sentence"}

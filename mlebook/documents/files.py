@@ -7,10 +7,11 @@ from collections.abc import Iterator
 from itertools import chain, islice
 from pathlib import Path
 
-from mlebook.documents.macros import Macros
 from mlebook.documents.markdown import markdown_prose
 from mlebook.documents.maths import DocumentError, Maths, Place, find_maths
 from mlebook.documents.tex import inclusions, tex_prose
+from mlebook.latex.errors import NotationError
+from mlebook.latex.macros import Macros
 
 MAX_BYTES = 50_000_000  # a notebook's pictures count here, but not below
 MAX_CHARACTERS = 2_000_000
@@ -66,7 +67,7 @@ class Reader:
             if sum(len(maths.latex) for maths in formulas if not maths.display) > MAX_INLINE:
                 raise DocumentError(f"there are over {MAX_INLINE:,} characters of inline maths; split it")
             return formulas
-        except DocumentError as error:
+        except (DocumentError, NotationError) as error:
             raise DocumentError(f"{name}: {error}") from None
 
     def _formulas(
@@ -80,12 +81,14 @@ class Reader:
                 f"the text has over {MAX_CHARACTERS:,} characters or {MAX_LINES:,} lines; split it"
             )
         if format == "markdown":
-            yield from find_maths(self.macros.expand(markdown_prose(text)), place, markdown=True)
+            yield from find_maths(
+                self.macros.expand(markdown_prose(text)), place, markdown=True, thorough=True
+            )
         elif format == "text":
             yield from _plain_formulas(self.macros.expand(text), place)
         elif format == "tex":
             for part, included in inclusions(tex_prose(text)):
-                yield from find_maths(self.macros.expand(part), place)
+                yield from find_maths(self.macros.expand(part), place, thorough=True)
                 place = place.down(part.count("\n"))
                 for name in included:
                     yield from self._include(name, place, within)

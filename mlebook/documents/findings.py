@@ -7,6 +7,7 @@ from textwrap import indent
 
 from mlebook.documents.context import Entry
 from mlebook.documents.maths import Place
+from mlebook.notation.claims import Claim
 from mlebook.proof import Step
 
 STEP_KINDS = ("proved", "refuted", "undecided", "error")
@@ -16,14 +17,16 @@ _LISTED_PLACES = 8
 
 @dataclass(frozen=True)
 class Task:
-    """A step that is still to be checked, with the lines of the setting that it needs."""
+    """A step that is still to be checked, with the part of the setting that it needs."""
 
     place: Place
-    claim: str
+    claim: Claim
+    entries: tuple[Entry, ...]
+    hints: tuple[Entry, ...]
+    is_closed: bool  # whether it is meant as an identity, and nothing unread speaks of its names
+    is_solved: bool = False  # an equation being solved
     note: str = ""
-    advice: str = ""  # shown if the step is refuted
-    is_solved: bool = False  # an equation being solved, which need not be an identity
-    entries: tuple[Entry, ...] = ()
+    advice: str = ""  # shown if the step is not proved
 
 
 @dataclass(frozen=True)
@@ -49,7 +52,11 @@ class Finding:
         """The kind, with "definition" for everything that makes no claim."""
         return self.kind if self.kind in STEP_KINDS else "definition"
 
-    def as_dict(self) -> dict[str, str | int]:
+    @property
+    def provided(self) -> list[str]:
+        return self.step.provided if self.step else []
+
+    def as_dict(self) -> dict[str, str | int | list[str]]:
         cell = {"cell": self.place.cell} if self.place.cell else {}
         return {
             "file": self.file,
@@ -57,7 +64,9 @@ class Finding:
             **cell,
             "claim": self.claim,
             "verdict": self.verdict,
+            "kind": self.kind,
             "message": self.message,
+            "provided": self.provided,
         }
 
     def __str__(self) -> str:

@@ -21,7 +21,10 @@ _PARSER = (
     .disable(["code", "lheading", "reference", "inline"])
 )
 _FENCE_INFO = re.compile(r"\s*(\{?[^\s}]*\}?)(.*)")
-_CODE_DIRECTIVES = re.compile(r"\{(code.*|sourcecode|literalinclude|raw|mermaid|[=.].*|r,?|python|julia)\}?$")
+_CODE_DIRECTIVES = re.compile(
+    r"\{(code.*|sourcecode|literalinclude|raw|mermaid|=.*|(r|python|julia|bash|sh|sql|stan|ojs|dot|rcpp)(,.*)?)\}?$",
+    re.I,
+)
 _OPTION = re.compile(r"\s*:[\w-]+:")
 _KEPT_COMMENT = re.compile(r"\s*%(?:%| *mlebook:)")  # Obsidian's %% can end in mid-line; ours instruct
 _MAX_DIRECTIVE_DEPTH = 20
@@ -53,14 +56,19 @@ def _prose(lines: list[str], depth: int = 0) -> list[str]:
 def _fence(token: Token, depth: int) -> list[str]:
     name, argument = _FENCE_INFO.findall(token.info)[0]
     body = ["" if _OPTION.match(line) else line for line in token.content.removesuffix("\n").split("\n")]
+    if name in ("{=latex}", "{=tex}", "{=html}") or (name, argument.strip()) == ("{raw}", "latex"):
+        return ["", *body]
     if name in ("math", "{math}"):
         rows = [rf"\begin{{displaymath}}{argument}", *(line if line.strip() else r"\\" for line in body)]
         rows[-1] += r" \end{displaymath}"
         return rows
-    is_directive = name.startswith(("{", "ad-")) and not _CODE_DIRECTIVES.match(name)
+    is_directive = (
+        name.startswith(("{", "ad-")) and not name.startswith("{.") and not _CODE_DIRECTIVES.match(name)
+    )
     if is_directive or token.type == "colon_fence" and not _CODE_DIRECTIVES.match(name):
-        return _prose([argument, *body], depth + 1)
-    return []
+        return _prose([f"{name} {argument}", *body], depth + 1)
+    is_closed = token.map and token.map[1] - token.map[0] > len(body) + 1
+    return [] if is_closed or not token.content else ["", *body]  # a fence left open must not hide the rest
 
 
 @dataclass(frozen=True)

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
+from itertools import chain
 
 
 class DocumentError(ValueError):
@@ -31,16 +32,20 @@ class Maths:
     end: int = 0
     problem: str = ""  # why `latex` is not a formula that can be checked
     before: str = ""  # the prose since the formula before
+    after: str = ""  # the start of the prose up to the formula after
 
 
-_DISPLAYS = "equation|align|alignat|flalign|gather|multline|eqnarray|IEEEeqnarray|displaymath|dmath|empheq"
+_DISPLAYS = (
+    r"\w*(?:eq(?:uation|narray|n)?|align(?:at|ed)?|gather(?:ed)?|multline|split|math|cases|array|dgroup)"
+)
 _OPENER = (
-    rf"(?P<environment>\\begin\s*\{{(?P<name>(?:{_DISPLAYS}|aligned|split|gathered|math)\*?)\}})"
+    rf"(?P<environment>\\begin\s*\{{(?!subeq)(?P<name>(?:{_DISPLAYS})\*?)\}})"
     r"|(?P<delimiter>\$\$|\$|\\\[|\\\()|\\."
 )
 # Markdown adds code spans and comments, which hide maths, and spellings that survive its escapes.
 _MARKDOWN_OPENER = (
-    r"(?P<hidden><!--|%%|(?<!`)`{1,3}(?!`))|(?P<spelling>\{math\}`|\$`|\\\\\[|\\\\\()|" + _OPENER
+    r"(?P<hidden><!--|(?<![^\n])%%|%%(?=[^\n$]*%%)|(?<!`)`{1,3}(?!`))|(?P<spelling>\{math\}`|\$`|\\\\\[|\\\\\()|"
+    + _OPENER
 )
 _CLOSERS = {
     "$$": "$$",
@@ -56,14 +61,63 @@ _CLOSERS = {
 _INLINE = {"$", r"\(", r"\\(", "$`", "{math}`", r"\begin{math}"}
 _PARAGRAPH_END = r"\n[ \t]*\n"
 _PROSE_RESUMES = r"\n[ \t]*\n[ \t]*(?:#|[^\W\d_]{2,},? [^\W\d_]{2,} )"
+_DISPLAY_INSIDE = re.compile(r"(?<!\\)\\\[|\\begin\{(?:equation|align|gather|eqnarray)\*?\}")
+_SET_APART = re.compile(
+    r"(?:\\begin\{center\}|\\centering|\\centerline|<center>|<(?:p|div)\b[^<>]*center[^<>]*>|\n[ \t]*\n)[\s{]*$"
+)
+_LINE_ENDS = re.compile(r"[ \t.,;}]*(?:$|\n[ \t]*(?:$|\n|</|\\end\{center)|</|\\end\{center)")
+_LOOSE = re.compile(  # a line of the prose that is a relation in TeX, though nothing marks it as mathematics
+    r"(?m)^(?=[^\n]*(?:=|\\[lgn]eq?\b))(?=[^\n]*(?:\\(?:frac|sum|prod|int|sqrt|log|partial|nabla|cdot)\b|\^[{\d]|&\s*=))"
+    r"(?![^\n]*(?:`|\\(?:includegraphics|draw|node|addplot)|(?<![\\a-zA-Z])[a-zA-Z]{3,} [a-zA-Z]{3,} ))[^\n]{1,2000}$"
+)
 _DOUBLE_DOLLARS = re.compile(r"\$\$[^$]+\$\$")
 
 
-def find_maths(text: str, place: Place, *, markdown: bool = False) -> Iterator[Maths]:
-    r"""Each formula between $, $$, \(, \[ or a display environment. An unclosed display has a problem."""
+def find_maths(text: str, place: Place, *, markdown: bool = False, thorough: bool = False) -> Iterator[Maths]:
+    r"""Each formula between $, $$, \(, \[ or a display environment. An unclosed display has a problem.
+
+    If `thorough`, whatever else looks like a display is one: centred inline maths, and TeX with no delimiter.
+    """
+    previous, start, seen = (
+        None,
+        0,
+        0,
+    )  # `start` is where the prose begins, and `seen` where it last stopped hiding
+    for maths in chain(_delimited(text, place, markdown), [None]):
+        stop = maths.start if maths else len(text)
+        found = list(_loose(text, seen, stop, place)) if thorough else []
+        seen = maths.end if maths else stop
+        for each in [*found, *([maths] if maths and maths.place.line else [])]:
+            before = text[start : each.start]
+            if previous:
+                yield replace(previous, after=before[:200])
+            is_apart = (
+                thorough
+                and not each.display
+                and _SET_APART.search(before[-200:])
+                and _LINE_ENDS.match(text, each.end)
+                and (before.strip() or previous)
+            )
+            previous, start = replace(each, before=before, display=each.display or bool(is_apart)), each.end
+    if previous:
+        yield replace(previous, after=text[start : start + 200])
+
+
+def _loose(text: str, start: int, stop: int, place: Place) -> Iterator[Maths]:
+    first, last = (
+        text.find("\n", start, stop) if start else 0,
+        text.rfind("\n", start, stop) if stop < len(text) else stop,
+    )
+    for found in _LOOSE.finditer(text, first, last) if 0 <= first < last else ():
+        problem = "this looks like a formula, but it is not between delimiters that the checker knows"
+        yield Maths(found[0], place.down(text.count("\n", 0, found.start())), True, *found.span(), problem)
+
+
+def _delimited(text: str, place: Place, markdown: bool) -> Iterator[Maths]:
+    """The formulas; and the comments and code spans, as formulas on line 0."""
     opener = re.compile(_MARKDOWN_OPENER if markdown else _OPENER)
     ahead = _Lookahead(text)
-    position = counted = previous = 0
+    position = counted = 0
     while found := opener.search(text, position):
         position, mark = found.end(), found[0]
         if not found.lastgroup:
@@ -81,18 +135,24 @@ def find_maths(text: str, place: Place, *, markdown: bool = False) -> Iterator[M
                 yield Maths(mark, place, True, found.start(), position, f"this {mark} is never closed")
             continue
         end = close + len(closer)
-        if found.lastgroup != "hidden":
+        if found.lastgroup == "hidden":
+            yield Maths("", Place(line=0), False, found.start(), end)
+        else:
             whole = found["name"] and found["name"] not in ("math", "displaymath")
             latex = text[found.start() : end] if whole else text[position:close]
-            yield Maths(latex, place, not inline, found.start(), end, before=text[previous : found.start()])
-            previous = end
+            yield Maths(latex, place, not inline, found.start(), end)
         position = end
 
 
 def _is_stray_dollar(text: str, start: int, close: int) -> bool:
     """Whether a $ is a price, or would take the opening of a display for its partner."""
     price = text[start].isdigit() and (text[close - 1].isspace() or text[close + 1 : close + 2].isdigit())
-    return price or _DOUBLE_DOLLARS.match(text, close) is not None
+    price = price or (text[start - 2 : start - 1].isdigit() and text[start].isspace())
+    return (
+        price
+        or bool(_DISPLAY_INSIDE.search(text, start, close))
+        or _DOUBLE_DOLLARS.match(text, close) is not None
+    )
 
 
 class _Lookahead:

@@ -3,264 +3,420 @@
 When in doubt a displayed formula is a step, so that a wrong claim cannot pass as a definition.
 """
 
+from contextlib import suppress
 from dataclasses import replace
 
-from mlebook.documents import forms, novelty
-from mlebook.documents.chains import relations
 from mlebook.documents.context import Context
 from mlebook.documents.cues import Cued, with_cues
-from mlebook.documents.displays import Clause, Sign, clauses
 from mlebook.documents.findings import Finding, Task
 from mlebook.documents.maths import Maths, Place
 from mlebook.documents.premises import Premises, Source
-from mlebook.notation import NotationError
-from mlebook.notation.syntax import parse
+from mlebook.latex.names import Name
+from mlebook.latex.parser import MAX_LENGTH
+from mlebook.latex.syntax import Syntax
+from mlebook.notation import NotationError, forms
+from mlebook.notation.chains import Chain, read_chains
+from mlebook.notation.claims import Claim, claims_of
+from mlebook.notation.statements import COMPARISONS, Define, Statement, limits_of, paired, statements_of
 
-MAX_DISPLAY = 200_000  # characters; the checker has its own limit for each step
-_EQUALS = ("=", "equiv")
+MAX_DISPLAY = 200_000  # characters; each step has the checker's own limit
+_EQUALS = ("=", r"\equiv")
 _BRIDGED = "The side before cannot be read, so this is compared with the last that can."
 _IF_DEFINING = r"If this defines the name, write :=. If it updates it, write \leftarrow."
-_IF_SOLVING = "If this is an equation to solve, and not an identity, mark it `% mlebook: skip`."
-_SOLVED = "The checker proves identities; it cannot tell whether this follows from solving an equation."
 
 
 class Outline:
     """A document's tasks and findings, in order. With `is_given`, everything is taken for the setting."""
 
     def __init__(self, formulas: list[Maths], context: Context, is_given: bool = False) -> None:
-        self._context, self._is_given = context, is_given
-        self._premises = Premises(context, is_given)
-        self._last_side = self._last_readable = ""  # where the next leading relation starts from
-        self._is_solved = False
-        self.unchecked = self._premises.unchecked
+        self._context, self._premises = context, Premises(context, is_given)
+        self.items, self.unchecked = self._premises.items, list[Place]()
+        self._lead: tuple[Syntax, ...] = ()  # the sides of the last chain, which a leading relation continues
+        self._spoken: set[Name] = set()  # the names that this sentence has spoken of
+        self._unsettled: set[Name] = set()  # those in a relation that was not taken into the setting
         for cued in with_cues(formulas):
-            context.end(*cued.ends)
+            context.end(cued.ends)
+            if "sentence" in cued.ends:
+                self._premises.used |= self._spoken
+                self._spoken = set()
+            self._cued = cued
             self._read(cued)
-        self._premises.settle()
-        self.items = [item for item in self._premises.items if item]
 
-    def _report(self, place: Place, latex: str, kind: str, message: str = "") -> None:
-        self._premises.items.append(Finding(place, latex, kind, message))
+    def _place(self, node: Syntax) -> Place:
+        return self._cued.maths.place.down(node.text.count("\n", 0, node.start))
 
-    def _task(self, task: Task) -> None:
-        self._premises.settle()
-        self._premises.items.append(replace(task, entries=self._context.for_step(task.claim)))
+    def _report(self, node: Syntax, latex: str, kind: str, message: str = "") -> None:
+        self.items.append(Finding(self._place(node), latex, kind, message))
 
     def _read(self, cued: Cued) -> None:
-        maths, problem, self._is_solved = cued.maths, cued.maths.problem, cued.is_solved
-        if len(maths.latex) > MAX_DISPLAY:
-            problem = f"this formula has more than {MAX_DISPLAY:,} characters"
-        elif cued.directive not in (None, "skip", "assume"):
+        maths, problem = cued.maths, cued.maths.problem
+        if cued.directive not in (None, "skip", "assume"):
             problem = "the word after 'mlebook:' must be skip or assume"
-        if problem:
-            self._last_side = self._last_readable = ""
-            return self._report(maths.place, " ".join(maths.latex[:80].split()), "error", problem)
-        found = clauses(maths)
-        if maths.display and not cued.directive and not self._is_given:
-            self._mark_conditions(found)
-        for clause in sorted(found, key=lambda each: each.role not in ("condition", "where")):
-            if clause.role == "quoted":
-                self.unchecked.append(clause.place)
-            elif cued.directive == "skip":
-                self._report(clause.place, clause.latex, "skipped")
-                self._last_side = self._last_readable = clause.sides[-1]
-            elif self._is_given or cued.directive == "assume":
-                self._assume(clause)
+        try:
+            chains = () if problem else read_chains(maths.latex, MAX_DISPLAY)
+        except NotationError as error:
+            chains, problem = (), error.message
+        if problem and maths.display:
+            self._lead = ()
+            self.items.append(Finding(maths.place, " ".join(maths.latex[:80].split()), "error", problem))
+        for chain, following in zip(chains := paired(chains), [*chains[1:], None], strict=False):
+            self.unchecked += [self._place(each.whole) for each in chain.beside if each.role == "quoted"]
+            self.unchecked += [
+                self._place(words) for words in chain.clause.after if set(words.value) & set("=<>")
+            ]
+            if cued.directive == "skip":
+                self._report(chain.whole, chain.whole.source, "skipped")
+                self._lead = tuple(chain.sides)
+            elif self._premises.is_given or cued.directive == "assume":
+                self._assume(chain)
             elif maths.display:
-                self._displayed(clause, cued.cue, is_aside=clause is not found[0])
-            elif clause.signs and not self._adopt(clause, Source(clause.place, cued.cue, is_inline=True)):
-                self.unchecked.append(clause.place)
-        if maths.display:
-            self._context.end("display")
-
-    def _mark_conditions(self, found: list[Clause]) -> None:
-        """In `formula, x > 0` the bound is a condition: for good after a definition, otherwise for now."""
-        owner = None
-        for clause in (each for each in found if each.signs):
-            is_range = forms.bounded_names(clause.latex) or clause.signs[0].name == "in"
-            if not is_range and clause.role == "main":
-                owner = clause
-            elif (
-                owner
-                and is_range
-                and (clause.role == "condition" or (clause.role == "main" and clause.is_beside))
-            ):
-                sign, (left, right) = owner.signs[0].name, owner.sides[:2]
-                defines = sign == ":=" or (sign == "=" and novelty.can_define(self._context, left, right))
-                clause.role = "where" if defines else "condition"
-
-    def _assume(self, clause: Clause) -> None:
-        """A line that its author says is part of the setting."""
-        if not clause.signs:
-            return
-        sign, (left, right) = clause.signs[0], clause.sides[:2]
-        source = Source(sign.place, "assume", is_stated=True)
-        if not left or (len(clause.signs) > 1 and sign.name in (":=", "=")):
-            self._report(
-                sign.place, clause.latex, "error", "a chain cannot be assumed; give one relation at a time"
-            )
-        elif sign.name == ":=" or (
-            sign.name == "=" and novelty.can_define(self._context, left, right, "define")
-        ):
-            self._premises.define(left, right, source, clause.latex)
-        elif not self._premises.declare(clause.latex, source):
-            self._premises.suppose(clause.latex, source)
-        self._last_side = self._last_readable = clause.sides[-1]
-
-    def _adopt(self, clause: Clause, source: Source) -> bool:
-        """Take a remark into the setting, if it has a form that people use for one."""
-        latex, sign, context = clause.latex, clause.signs[0], self._context
-        if sign.name in ("in", "sim", "to"):
-            return self._premises.declare(latex, source)
-        if sign.name in (":=", *_EQUALS) and self._adopt_definition(clause, source):
-            return True
-        is_free = not any(context.about(key, "definition") for key in forms.names(forms.tree(latex)))
-        is_usual = forms.bounded_names(latex) or forms.is_well_known_hypothesis(latex)
-        if (source.cue == "assume" and forms.parts(latex)) or (is_free and is_usual and source.cue != "so"):
-            self._premises.suppose(latex, source)
-            return True
-        return False
-
-    def _adopt_definition(self, clause: Clause, source: Source) -> bool:
-        sign, (left, right), context = clause.signs[0], clause.sides[:2], self._context
-        head, is_chain = forms.defined_head(left, right), len(clause.signs) > 1
-        if (
-            not head
-            or (is_chain and not source.is_inline)
-            or novelty.is_update(context, left, sign.name, right)
-        ):
-            return False
-        if sign.name == ":=" or novelty.can_define(context, left, right, source.cue):
-            # y = 1 and k = j pick a case; they do not say what a letter means from now on.
-            is_plain = not forms.names(forms.tree(right)) or forms.spelled(right) == forms.lone_letter(right)
-            is_case = sign.name != ":=" and head.parameters is None and is_plain
-            if is_case and (head.key in ("i", "j") or right in list("ijkl") or source.cue in ("", "so")):
-                return False
-            until = (source.scope if source.cue != "for" else "") or "display" * is_case
-            if not until and source.cue == "with" and not novelty.is_new(context, head):
-                until = "sentence"  # a substitution
-            self._premises.define(left, right, source, f"{left} {sign.latex} {right}", until)
-        elif source.is_inline and head.parameters and context.about(head.key, "definition"):
-            self._task(Task(sign.place, f"{left} = {right}", advice=_IF_DEFINING))  # restated, or redefined?
-        else:
-            return False
-        self.unchecked += [sign.place] * is_chain
-        return True
-
-    def _displayed(self, clause: Clause, cue: str, is_aside: bool) -> None:
-        if not clause.signs:
-            return self._expression(clause)
-        source = None
-        if clause.role in ("condition", "where"):
-            source = Source(clause.place, "beside" if clause.role == "condition" else "where")
-        elif cue == "assume" and not is_aside and clause.sides[0] and len(clause.signs) == 1:
-            return self._assume(clause)
-        elif not clause.in_implication and (heads := forms.bounded_names(clause.latex)):
-            context = self._context
-            are_new = all(
-                novelty.is_new(context, each) and not novelty.is_reserved(context, each) for each in heads
-            )
-            is_declared = cue == "define" or (are_new and len(heads) == len(forms.parts(clause.latex)))
-            source = Source(clause.place) if is_declared else None
-        if not (source and self._adopt(clause, source)):
-            self._chain(clause, cue)
-
-    def _expression(self, clause: Clause) -> None:
-        try:
-            if relations(clause.latex):
-                raise NotationError("this row is too long to be cut into steps")
-            first = parse(clause.latex).items()[:1]
-            if first and (first[0].value == "+" or first[0].kind == "times"):
-                raise first[0].error("this seems to finish the display before; put both parts in one display")
-            self._report(clause.place, clause.latex, "not a claim", "An expression with no relation.")
-        except NotationError as error:
-            self._report(clause.place, clause.latex, "error", str(error))
-        self._last_side = self._last_readable = clause.latex
-
-    def _chain(self, clause: Clause, cue: str) -> None:
-        is_continued = not clause.sides[0]
-        left, readable = (self._last_side, self._last_readable) if is_continued else [clause.sides[0]] * 2
-        for at, (sign, right) in enumerate(zip(clause.signs, clause.sides[1:], strict=True)):
-            is_first, is_last = not at and not is_continued, at + 1 == len(clause.signs)
-            if not left:
-                self._report(
-                    sign.place, f"{sign.latex} {right}", "error", "nothing comes before this relation"
+                self._displayed(
+                    chain,
+                    is_first=chain is chains[0],
+                    is_implied=bool(chain.clause.arrow or (following and following.clause.arrow)),
                 )
-            elif sign.name in ("in", "sim") or (sign.name == "to" and ":" in forms.spelled(left)):
-                is_of_name = at and clause.signs[0].name in ("=", ":=") and forms.lone_letter(clause.sides[0])
-                self._membership(clause.sides[0] if is_of_name else left, sign, right, cue)
-            elif sign.name == "=" and right.startswith(":"):
-                right = right[1:].strip()
-                self._premises.define(right, left, Source(sign.place))
-            elif (is_first or sign.name == ":=") and self._introduce(
-                left, sign, right, cue, clause.in_implication
-            ):
-                pass
-            elif (
-                is_last
-                and not is_first
-                and sign.name == "="
-                and novelty.names_the_result(self._context, left, right)
-            ):
-                self._premises.define(right, left, Source(sign.place), f"{left} = {right}")
-            elif sign.name in _EQUALS and not forms.tree(left) and forms.tree(readable) and forms.tree(right):
-                self._task(Task(sign.place, f"{readable} = {right}", _BRIDGED, "", clause.in_implication))
             else:
-                advice = _advice(left, right) if is_first and sign.name == "=" else ""
-                is_solved = clause.in_implication or (self._is_solved and is_first and is_last)
-                self._task(Task(sign.place, f"{left} {sign.latex} {right}", "", advice, is_solved))
-            left = right
-            readable = right if forms.tree(right) else readable if sign.name in _EQUALS else ""
-        if clause.role == "main":
-            self._last_side, self._last_readable = left, readable
+                self._inline(chain)
 
-    def _introduce(self, left: str, sign: Sign, right: str, cue: str, is_solved: bool) -> bool:
-        """Deal with a link that is a definition or an update rule; say whether it was one."""
-        latex, source, context = f"{left} {sign.latex} {right}", Source(sign.place), self._context
-        head = forms.defined_head(left, right)
-        if novelty.is_update(context, left, sign.name, right):
-            self._report(sign.place, latex, "not a claim", "An update rule.")
-        elif (
-            sign.name == ":="
-            and head
-            and head.key.endswith("'")
-            and context.about(head.key[:-1], "definition")
+    def _statements(self, chain: Chain) -> list[Statement]:
+        """Those of a chain that is all of one kind, and can be read."""
+        with suppress(NotationError):
+            return [] if chain.whole.fault(lenient=True) else statements_of(chain)
+        return []
+
+    def _assume(self, chain: Chain) -> None:
+        """A formula that its author says is part of the setting."""
+        for each in (
+            chain,
+            *(
+                other
+                for other in chain.beside
+                if other.role != "quoted" and not (other.counts or other.distinct)
+            ),
         ):
-            self._task(Task(sign.place, f"{left} = {right}"))  # a derivative is not the author's to define
-        elif sign.name == ":=":
-            is_reversed = (
-                not head and forms.defined_head(right, left) and novelty.can_define(context, right, left)
-            )
-            self._premises.define(
-                right if is_reversed else left, left if is_reversed else right, source, latex
-            )
-        elif sign.name in _EQUALS and novelty.can_define(context, left, right, cue):
-            if is_solved:
-                self._report(sign.place, latex, "undecided", _SOLVED)
-            self._premises.define(left, right, source, latex)
-        else:
+            if not each.signs and not self._statements(each):
+                continue
+            try:
+                if fault := each.whole.fault(lenient=not self._premises.is_given):
+                    raise fault
+                if len(each.signs) > 1 and each.signs[0].value in (":=", "="):
+                    raise NotationError("a chain cannot be assumed; give one relation at a time")
+                until = self._cued.until if not (self._cued.directive or self._premises.is_given) else ""
+                for statement in statements_of(each):
+                    self._premises.assume(statement, Source(self._place(each.whole), "assume", until))
+            except NotationError as error:
+                self._report(each.whole, each.whole.source, "error", str(error))
+        self._lead = tuple(chain.sides)
+
+    def _inline(self, chain: Chain) -> None:
+        cued, place = self._cued, self._place(chain.whole)
+        if not chain.signs:
+            heads = (forms.name_of(part) for part in chain.sides[0].parts())
+            self._spoken |= {head.name for head in heads if head}
+        first = (
+            replace(chain, sides=chain.sides[:2], signs=chain.signs[:1])
+            if chain.signs and chain.signs[0].value in (":=", "=")
+            else chain
+        )
+        statements = [
+            each
+            for own in (first, *chain.beside)
+            if own.role != "quoted" and not (own is not first and (own.counts or own.distinct))
+            for each in self._statements(own)
+        ]
+        source = Source(place, "" if chain.clause.arrow else cued.phrase, cued.until, is_inline=True)
+        are_taken = [
+            not self._is_update(each)
+            and not chain.counts
+            and (self._premises.adopt(each, source, cued) or self._restates(each))
+            for each in statements
+        ]
+        if (
+            chain.signs
+            and not chain.counts
+            and (not statements or not all(are_taken) or len(first.signs) < len(chain.signs))
+        ):
+            self.unchecked.append(place)
+            self._unsettled |= forms.letters(chain.whole)
+
+    def _restates(self, statement: Statement) -> bool:
+        """An inline formula for a defined function may be meant to replace it, so it is checked."""
+        head = forms.new_name(statement.left, statement.right) if statement.relation == "=" else None
+        if (
+            not (head and head.parameters and self._context.about(head.name, "definition"))
+            or self._cued.is_denied
+        ):
             return False
+        self._task(Claim(statement.left, "=", statement.right), statement.right, advice=_IF_DEFINING)
         return True
 
-    def _membership(self, subject: str, sign: Sign, space: str, cue: str) -> None:
-        """A type, range or distribution declares a free name, and is a claim about anything else."""
-        latex = f"{subject} {sign.latex} {space}"
-        if cue != "so" and self._premises.declare(latex, Source(sign.place, cue)):
-            return
-        if sign.name == "in" and (claim := forms.as_inequalities(subject, space)):
-            return self._task(Task(sign.place, claim))
-        if forms.is_shape(latex) and self._premises.declare(latex, Source(sign.place)):
-            return
-        try:
-            parse(latex)
-            self._report(
-                sign.place, latex, "undecided", "This is a claim of a kind that the checker cannot prove."
+    def _is_update(self, statement: Statement) -> bool:
+        name = statement.left.only().value if statement.left.only().kind == "name" else None
+        about = self._context.about(name) if name else []
+        is_vector = any(
+            forms.is_array(each.statement) and r"\times" not in each.statement.right.only().spelled()
+            for each in about
+        )
+        is_defined = any(
+            each.kind == "definition"
+            and (each.is_given or statement.relation == "=" or (each.head and each.head.indices))
+            for each in about
+        )
+        is_derived = (
+            (self._cued.is_concluded or self._cued.in_theorem)
+            and not self._cued.is_repeated
+            and statement.relation == "="
+        )
+        return (statement.relation == r"\gets" or not (is_defined or is_derived)) and forms.is_update(
+            statement.left, statement.relation, statement.right, is_vector
+        )
+
+    def _displayed(self, chain: Chain, is_first: bool, is_implied: bool) -> None:
+        cued = self._cued
+        if not chain.signs:
+            return self._expression(chain)
+        is_assumed = (
+            cued.phrase == "assume"
+            and cued.sentence.partition(" § ")[0]
+            and not cued.is_denied
+            and not is_implied
+        )
+        if is_assumed and is_first and chain.sides[0].children and (len(chain.signs) == 1 or chain.is_range):
+            return self._assume(chain)
+        chain = self._with_remarks_taken(chain)
+        if not is_implied and self._declares(chain):
+            return None
+        lead = self._lead if not chain.sides[0].children else ()
+        self._lead = (
+            (*lead[:1], *lead[1:][-3:], *(side for side in chain.sides if side.children))
+            if lead or chain.sides[0].children
+            else ()
+        )
+        if not chain.sides[0].children and not lead:
+            return self._report(
+                chain.signs[0], chain.whole.source, "error", "nothing comes before this relation"
             )
+        try:
+            claims = claims_of(chain, lead)
         except NotationError as error:
-            self._report(sign.place, latex, "error", str(error))
+            return self._report(chain.signs[0], chain.whole.source, "error", str(error))
+        for at, (claim, sign) in enumerate(zip(claims, chain.signs, strict=True)):
+            self._link(claim, sign, chain, is_implied, is_last=at + 1 == len(claims))
+        return None
 
+    def _with_remarks_taken(self, chain: Chain) -> Chain:
+        """What follows "where", and a range beside a definition, lasts. A "where" that is no such thing is a step."""
+        sign, (left, right) = chain.signs[0].value, chain.sides[:2]
+        defines = sign == ":=" or (sign == "=" and self._introduced(left, right))
+        kept = []
+        for each in chain.beside:
+            if each.counts or each.distinct or (each.role == "condition" and not (defines and each.is_range)):
+                kept.append(each)
+            elif each.role != "quoted":
+                source, statements = Source(self._place(each.whole), "where"), self._statements(each)
+                if not (statements and all([self._premises.adopt(own, source) for own in statements])):
+                    lead = self._lead
+                    self._displayed(replace(each, role="main"), False, False)
+                    self._lead = lead
+        return replace(chain, beside=kept)
 
-def _advice(left: str, right: str) -> str:
-    if forms.defined_head(left, right) and "'" not in left:
-        return _IF_DEFINING
-    return _IF_SOLVING if forms.spelled(right) == "0" else ""
+    def _declares(self, chain: Chain) -> bool:
+        """A displayed type or distribution declares a free name, and so does a range after "let"."""
+        cued, signs = self._cued, [sign.value for sign in chain.signs]
+        is_type = signs in ([r"\in"], [r"\sim"], [r"\to"]) or chain.counts
+        statements = self._statements(chain) if is_type or chain.is_range else []
+        heads = [forms.subject(each) for each in statements]
+        is_derived = cued.is_denied or (
+            (cued.is_concluded or (cued.in_theorem and "then" in cued.sentence.split()))
+            and cued.phrase not in ("define", "let", "where")
+        )
+        for statement, head in zip(statements, heads, strict=True):
+            known = self._context.about(head.name) if head else []
+            is_free = (
+                head and not forms.is_reserved(head) and not any(each.kind == "definition" for each in known)
+            )
+            is_first = (
+                is_type
+                and all(each.kind == "shape" and signs == [r"\sim"] for each in known)
+                and (signs == [r"\sim"] or (head and head.name not in self._premises.used))
+            )
+            if not (forms.is_shape(statement) and head) and not (
+                is_free and not is_derived and (is_first or cued.phrase in ("define", "let", "where"))
+            ):
+                return False
+        for statement in statements if not chain.counts else ():
+            self._premises.add(
+                statement,
+                Source(self._place(chain.signs[0]), until=cued.until if cued.until != "sentence" else ""),
+            )
+        return bool(statements)
+
+    def _expression(self, chain: Chain) -> None:
+        first, fault = chain.whole.children[0], chain.whole.fault()
+        if first.value == "+" or first.kind == "times":
+            fault = first.error("this seems to finish the display before; put both parts in one display")
+        elif any(
+            node.kind in ("relation", "arrow")
+            for item in chain.whole.children
+            if item.kind in ("group", "grid") and len(chain.whole.children) == 1
+            for node in item.children
+        ):
+            fault = first.error("this relation is inside brackets, so it cannot be checked")
+        self._report(
+            first,
+            chain.whole.source,
+            *(("error", str(fault)) if fault else ("not a claim", "An expression with no relation.")),
+        )
+        self._spoken |= {head.name} if (head := forms.name_of(chain.whole)) else set()
+        self._lead = tuple(chain.sides)
+
+    def _introduced(self, left: Syntax, right: Syntax) -> bool:
+        """Whether a displayed `left = right` gives a new name its meaning, and concludes nothing about it."""
+        cued = self._cued
+        phrase = cued.phrase if cued.phrase in ("define", "where") and not cued.is_denied else ""
+        if not (
+            head := self._premises.definable(
+                left, right, phrase or "where" * cued.is_named * (not cued.is_denied)
+            )
+        ):
+            return False
+        is_estimate = (
+            bool(head.name.accents or head.name.upper or any(each.is_word for each in head.name.labels))
+            and head.name.plain in self._premises.varied
+        )
+        is_derived = (
+            cued.is_concluded or cued.in_theorem or cued.is_denied or is_estimate or forms.is_number(right)
+        )
+        return bool(phrase) or (cued.is_named and not cued.is_denied and not cued.is_solved) or not is_derived
+
+    def _link(self, claim: Claim, sign: Syntax, chain: Chain, is_implied: bool, is_last: bool) -> None:
+        left, right, relation, is_first = claim.left, claim.right, claim.relation, not claim.earlier
+        source = Source(self._place(sign))
+        if relation in (r"\in", r"\sim", r"\to"):
+            return self._membership(claim, sign)
+        if (is_first or relation in (":=", r"\gets")) and self._is_update(claim):
+            return self._report(sign, claim.latex, "not a claim", "An update rule.")
+        if relation in (":=", "=:"):
+            return self._explicit(claim, sign)
+        if (
+            relation in _EQUALS
+            and is_first
+            and not is_implied
+            and not claim.conditions
+            and self._introduced(left, right)
+        ):
+            self._premises.add(Define(left, ":=", right, limits_of(chain)), source, claim.latex, afresh=True)
+            return None
+        if (
+            relation == "="
+            and is_last
+            and not is_first
+            and (head := forms.new_name(right, left))
+            and head.parameters
+            and self._introduced(right, left)
+        ):
+            self._premises.add(Define(right, ":=", left), source, claim.latex)
+            return None
+        if (
+            relation in _EQUALS
+            and left.fault(True)
+            and not right.fault(True)
+            and (readable := next((each for each in reversed(claim.earlier) if not each.fault(True)), None))
+        ):
+            return self._task(replace(claim, left=readable), sign, note=_BRIDGED)
+        is_solved = is_implied or (self._cued.is_solved and is_first and is_last)
+        is_name = is_first and relation == "=" and forms.new_name(left, right)
+        self._task(
+            claim,
+            sign,
+            advice=_IF_DEFINING if is_name else "",
+            is_solved=is_solved,
+            is_chained=not (is_first and is_last),
+        )
+        if is_name and not self._cued.in_theorem and not self._context.about(is_name.name, "definition"):
+            self._premises.hint(Define(left, ":=", right, limits_of(chain)), source.place)
+        return None
+
+    def _explicit(self, claim: Claim, sign: Syntax) -> None:
+        name, body = (claim.left, claim.right) if claim.relation == ":=" else (claim.right, claim.left)
+        head = forms.subject(Define(name, ":=", body))
+        if not head and self._premises.definable(body, name):
+            name, body = body, name
+        elif (
+            not head
+            or (head.name.primes and self._context.about(head.name._replace(primes=0), "definition"))
+            or (head.parameters and forms.is_reserved(head))
+        ):
+            return self._task(
+                replace(claim, relation="=", written="="), sign
+            )  # it is not the author's to define
+        self._premises.add(
+            Define(name, ":=", body, claim.limits), Source(self._place(sign)), claim.latex, afresh=True
+        )
+        return None
+
+    def _membership(self, claim: Claim, sign: Syntax) -> None:
+        """A range or a distribution of something that has a meaning is a claim about it."""
+        subject = claim.earlier[0] if claim.earlier and claim.earlier[0].only().kind == "name" else claim.left
+        statements = self._statements(
+            Chain(read_chains("x")[0].clause, "main", [subject, claim.right], [sign])
+        )
+        if statements and all(forms.is_shape(each) and forms.subject(each) for each in statements):
+            for statement in statements:
+                self._premises.add(statement, Source(self._place(sign)))
+        elif ends := forms.as_inequalities(claim.left, claim.right) if claim.relation == r"\in" else []:
+            for left, relation, right in ends:
+                self._task(replace(claim, left=left, relation=relation, right=right, written=""), sign)
+        else:
+            self._task(claim, sign)
+
+    def _task(
+        self,
+        claim: Claim,
+        sign: Syntax,
+        note: str = "",
+        advice: str = "",
+        is_solved: bool = False,
+        is_chained: bool = False,
+    ) -> None:
+        sides = (claim.left, claim.right)
+        fault = next(filter(None, (side.fault(lenient=True) for side in sides)), None)
+        if sum(side.end - side.start for side in sides) > MAX_LENGTH:
+            fault = NotationError(f"this step has more than {MAX_LENGTH:,} characters")
+        names = self._context.behind(forms.letters(claim.left) | forms.letters(claim.right))
+        if fault:
+            self._report(sign, claim.latex, "error", str(fault))
+        elif claim.relation not in (*COMPARISONS, r"\propto"):
+            self._report(
+                sign, claim.latex, "undecided", "This is a claim of a kind that the checker cannot prove."
+            )
+        else:
+            entries, hints = self._context.needed(claim, *claim.conditions)
+            is_closed = (
+                not is_solved and not names & self._unsettled and (is_chained or self._is_identity(claim))
+            )
+            self.items.append(
+                Task(
+                    self._place(sign), claim, tuple(entries), tuple(hints), is_closed, is_solved, note, advice
+                )
+            )
+            self._context.age += 1
+        self._unsettled |= names if fault or is_solved or claim.relation not in COMPARISONS else set()
+        self._premises.used |= (
+            {head.name for side in sides if (head := forms.name_of(side))}
+            | forms.letters(claim.left)
+            | forms.letters(claim.right)
+        )
+
+    def _is_identity(self, claim: Claim) -> bool:
+        """Whether it reads as true for all values, and not as a condition on them."""
+        left, right = forms.letters(claim.left), forms.letters(claim.right)
+        is_defined = any(self._context.about(name, "definition") for name in left)
+        if forms.is_zero(claim.right) and claim.relation == "=" and left:
+            return False
+        return (
+            is_defined
+            or forms.is_worked_out(claim.left)
+            and claim.relation == "="
+            or (left == right and claim.left.only().kind != "name")
+        )

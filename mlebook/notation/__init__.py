@@ -1,11 +1,11 @@
-"""LaTeX to a shape-checked tree with source positions.
+"""The syntax tree to typed statements, and those to the shape-checked tree that is proved.
 
-tokens -> syntax (brackets and scripts) -> scope (reach of operators) -> reader (names and shapes) -> tree
+chains -> statements (declare, define, distribute, assume, claim) -> declarations (what each name is)
+-> scope (how far operators reach) -> reader (names and shapes) -> links (the problems of a step)
 """
 
-from mlebook.notation.errors import NotationError
-from mlebook.notation.names import Line, describe
-from mlebook.notation.setting import Link, Setting
-from mlebook.notation.tokens import Token, tokenize
+from mlebook.latex.errors import NotationError
+from mlebook.notation.links import Link
+from mlebook.notation.setting import Setting
 
-__all__ = ["Line", "Link", "NotationError", "Setting", "Token", "describe", "tokenize"]
+__all__ = ["Link", "NotationError", "Setting"]

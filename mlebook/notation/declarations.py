@@ -1,337 +1,420 @@
-"""The lines of a setting, sorted into variables, definitions, distributions and hypotheses."""
+"""A setting's statements, sorted into variables, definitions, distributions and hypotheses."""
 
-import re
-from collections.abc import Iterable
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
+from mlebook.latex.names import BOLD, Name
+from mlebook.latex.syntax import Syntax, join, row
 from mlebook.notation import domains
-from mlebook.notation.domains import LAW_SPELLINGS, LAWS, Bound, Domain
-from mlebook.notation.errors import NotationError
-from mlebook.notation.names import (
-    BY_SUBSCRIPT,
-    Head,
-    arguments,
-    is_bold,
-    words_in,
-)
-from mlebook.notation.qualifiers import qualifier
+from mlebook.notation.chains import INDEX_LETTERS
+from mlebook.notation.domains import Domain
+from mlebook.notation.functions import Definition, Functions
+from mlebook.notation.library import LAW_NAMES, LAWS
+from mlebook.notation.ranges import Use
 from mlebook.notation.scope import Scope
-from mlebook.notation.sets import constant, dimension, interval, read_set
-from mlebook.notation.statements import Statements
-from mlebook.notation.syntax import Syntax, join, parse
+from mlebook.notation.sets import BRACES, bound, constant, counted, interval, is_infinite, read_set, size_of
+from mlebook.notation.statements import Assume, Declare, Define, Distribute, Statement
+from mlebook.notation.survey import survey
 from mlebook.notation.tree import SCALAR, Shape, Size, Variable, in_words
-
-MAX_LINES = 500
-COMPARISONS = ("=", "!=", "<", "<=", ">", ">=", "prec", "preceq", "succ", "succeq")
-_MIRRORED = {"<": ">", "<=": ">=", ">": "<", ">=": "<="}
-
-
-@dataclass(frozen=True)
-class Definition:
-    head: Head
-    line: Syntax
-    body: Syntax | None  # None for an unspecified function
-    values: Domain = domains.REAL  # the range of an unspecified function
-    takes: Shape | None = None  # the shape of an unspecified function's argument, if it was declared
-
-    @property
-    def left(self) -> str:
-        return self.line.children[0].source
+from mlebook.notation.vocabulary import Head, Vocabulary, arguments, twins
 
 
 @dataclass(frozen=True)
 class Distribution:
     head: Head
-    line: Syntax
-    law: str
+    statement: Distribute
+    law: str  # one of LAWS; or "random", "independent", "moments" for (μ, σ²), or "regular" for f(y | θ)
     parameters: tuple[Syntax, ...]
 
 
 class Declarations:
-    """What the lines say, by syntax. Setting, in setting.py, goes on to check their shapes."""
+    """What each name is. The `claims` add nothing to that, but show which letters are indices or functions."""
 
-    def __init__(self, lines: Iterable[str], letters: Iterable[str]) -> None:
-        self.lines = tuple(lines)
-        if len(self.lines) > MAX_LINES:
-            raise NotationError(f"the setting has {len(self.lines)} lines; the limit is {MAX_LINES}")
-        self.words = words_in(self.lines)
-        self.statements = Statements([parse(line, self.words) for line in dict.fromkeys(self.lines)], letters)
-        self.sizes = self.statements.sizes
-        self.spans: dict[str, Size] = {}  # families that were given "for i = 1, ..., n"
+    def __init__(
+        self, statements: Sequence[Statement], claims: Sequence[Statement] = (), is_open: bool = False
+    ) -> None:
+        self.survey, self.is_open = survey((*statements, *claims)), is_open
+        self.variables: dict[Name, Variable] = {}
+        self.typed: set[Name] = set()  # declared with \in, so not free to turn out to be a size
+        self.definitions: dict[Name, Definition] = {}
+        self.functions = Functions()
+        self.distributions: dict[Name, Distribution] = {}
+        self.hypotheses: list[Statement] = []
+        self.supports: list[Statement] = []  # the hypotheses that a distribution itself implies
+        self.distinct: list[tuple[Name, Name]] = []
+        self.spans: dict[Use, Size] = {}  # families that were given "for i = 1, ..., n"
+        self.index_sizes: dict[Name, Size] = {}
         self.dimensions: set[Size] = set()
-        self.variables: dict[str, Variable] = {}
-        self.typed: set[str] = set()  # declared with \in, so not free to turn out to be a size
-        self.index_sizes: dict[str, Size] = {}
-        self.definitions: dict[str, Definition] = {}
-        self.functions: dict[str, list[Definition]] = {}
-        self.distributions: dict[str, Distribution] = {}
-        self.hypotheses: list[Syntax] = []
-        self.supports: list[Syntax] = []  # the hypotheses that a distribution itself implies
-        self.ranges: dict[str, Size] = {}  # what each index letter and each family is seen to run over
-        self._scoped: dict[int, Syntax] = {}
+        self._scoped: dict[int, tuple[Syntax, Syntax]] = {}
 
-        for part in sorted(self.statements.parts, key=self._turn):
-            handlers = {
-                ":=": self._define,
-                "in": self._declare,
-                ":": self._unspecified,
-                "sim": self._distribute,
-            }
-            if part.value[0] in handlers and len(part.value) > (2 if part.value[0] == ":" else 1):
-                raise part.children[-1].error("put this on a line of its own")
-            if part.value[0] in handlers and qualifier(part.text).distinct:
-                raise part.error("only a hypothesis can be limited to indices that differ")
-            handlers.get(part.value[0], self._assume)(part)
-        for part in self.statements.parts:
-            self._note_span(part)
-        heads = (each.head for overloads in self.functions.values() for each in overloads)
-        numbered = (
-            row for head in heads for row in head.parameters or () if not self.statements.is_component(row)
+        self._vocabulary = self._first_vocabulary(statements)
+        self._define_means(statements)
+        for statement in sorted(self._as_meant(statements), key=self._turn):
+            if statement.limits.distinct and not isinstance(statement, Assume):
+                raise statement.error("only a hypothesis can be limited to indices that differ")
+            handlers = {Define: self._define, Declare: self._declare, Distribute: self._distribute}
+            handlers.get(type(statement), self._assume)(statement)  # type: ignore[operator]
+        self.sizes = self.survey.sizes | (self.survey.counts - self.typed - self.definitions.keys())
+        values = frozenset({*self.variables, *self.definitions, *self.sizes, *self._labelled_parameters()})
+        known = replace(self._vocabulary, values=values, functions=self.functions.signatures())
+        self.functions.add_undeclared(
+            [side for each in (*statements, *claims) for side in each.rows()], known, is_open
         )
-        labels = {
-            head.key
-            for row in numbered
-            if (head := self.statements.head(row)) and not head.indices and "_" in head.key
+        self.scope = Scope(
+            known.letters,
+            known.sizes,
+            known.arrays,
+            known.words,
+            values,
+            self.functions.signatures(),
+            is_open,
+        )
+
+    def scoped(self, side: Syntax) -> Syntax:
+        """A flat row, nested."""
+        if id(side) not in self._scoped:
+            self._scoped[id(side)] = side, self.scope.expression(side)
+        return self._scoped[id(side)][1]
+
+    def _first_vocabulary(self, statements: Sequence[Statement]) -> Vocabulary:
+        """The n of x_n > 0 is an index unless the setting itself counts with it."""
+        found, stated = self.survey, survey(statements)
+        self.stated_sizes = stated.sizes | stated.counts
+        letters = INDEX_LETTERS - self.stated_sizes | found.running
+        first = Vocabulary(
+            letters,
+            frozenset(found.sizes | found.counts),
+            frozenset(found.families(letters)),
+            frozenset(found.words),
+        )
+        shaped = filter(_is_shaped, statements)
+        vectors = {
+            head.name.members
+            for each in shaped
+            if (head := first.head(each.left)) and not head.indices and head.parameters is None
         }
-        signatures = {
-            key: frozenset(each.head.signature for each in found) for key, found in self.functions.items()
+        self._vectors = {name.whole for name in vectors}
+        return replace(first, arrays=first.arrays | vectors)
+
+    def head(self, side: Syntax) -> Head | None:
+        """A w_j beside a bold w is that vector's component."""
+        head = self._vocabulary.head(side)
+        if head and head.name.family == "_" and len(head.indices) == 1 and head.parameters is None:
+            whole = next((each for each in twins(head.name.whole) if each in self._vectors), head.name)
+            return replace(head, name=whole.members)
+        return head
+
+    def _labelled_parameters(self) -> set[Name]:
+        """The x_1 of f(x_1, x_2) is a name of its own."""
+        heads = (self.head(side) for each in self.functions.all() for side in each.head.parameters or ())
+        return {
+            head.name
+            for head in heads
+            if head and not head.indices and (head.name.lower or head.name.upper or head.name.primes)
         }
-        self.scope = Scope(frozenset({*self.variables, *self.definitions, *self.sizes, *labels}), signatures)
 
-    def knows(self, key: str) -> bool:
-        return self.scope.knows(key) or self._array(key) is not None or key in self.index_sizes
-
-    def scoped(self, row: Syntax) -> Syntax:
-        """One of the setting's own rows, nested."""
-        if id(row) not in self._scoped:
-            self._scoped[id(row)] = self.scope.expression(row)
-        return self._scoped[id(row)]
-
-    def _turn(self, part: Syntax) -> int:
-        """Definitions and whole arrays come first, so that the order of the lines does not matter."""
-        head = self.statements.head(part.children[0])
-        return {":=": 0, ":": 0, "in": 2 if head and head.indices else 1, "sim": 3}.get(part.value[0], 4)
-
-    def _array(self, key: str) -> Variable | None:
-        """The vector or matrix that `x_{}` means the components of."""
-        variable = self.variables.get(key.removesuffix(BY_SUBSCRIPT)) if key.endswith(BY_SUBSCRIPT) else None
-        return variable if variable and not all(dim.is_one for dim in variable.shape) else None
-
-    def _head(self, line: Syntax, body: Syntax | None = None) -> Head:
-        if head := self.statements.head(line.children[0], body):
-            return head
-        raise line.error("the left side must be a name, or a function of names")
-
-    def _whole(self, row: Syntax) -> Head | None:
-        return None if self.statements.is_component(row) else self.statements.head(row)
-
-    def _note_span(self, line: Syntax) -> None:
-        head = self._whole(line.children[0])
-        for letter, size in qualifier(line.text).ranges.items():
+    def _as_meant(self, statements: Sequence[Statement]) -> list[Statement]:
+        """y = x² defines y if nothing else does, and z_K := 0 is a hypothesis about z."""
+        found = []
+        for each in statements:
+            is_entry = (
+                each.left.only().kind == "name" and each.left.only().script("_") and not self.head(each.left)
+            )
+            found.append(
+                Assume(each.left, "=", each.right, each.limits)
+                if isinstance(each, Define) and is_entry
+                else each
+            )
+        for at, each in enumerate(found):
             if (
-                not head
-                or letter not in head.indices
-                or any(line.text == each.text for each in self.hypotheses)
+                isinstance(each, Assume)
+                and each.relation in ("=", r"\equiv")
+                and self._would_define(each, found)
             ):
-                continue
-            variable = self._array(head.key) or self.variables.get(head.key)
-            axis = head.indices.index(letter)
-            if not variable or axis < variable.axes:
-                length: Size | None = self.spans.setdefault(f"{head.key}{axis}", Size(size))
-            else:
-                length = [dim.size for dim in variable.shape if dim.size and not dim.is_one][
-                    axis - variable.axes
-                ]
-            if length != Size(size):
-                raise line.error(f"{letter} runs to {size} here, but to {length} elsewhere")
+                found[at] = Define(each.left, ":=", each.right, each.limits)
+        return found
 
-    def _define(self, line: Syntax) -> None:
-        head = self._head(line, line.children[1])
-        self._add(Definition(head, line, line.children[1]))
+    def _would_define(self, equation: Statement, others: list[Statement]) -> bool:
+        head = self.head(equation.left)
+        if not head or head.squared or head.name.primes or head.name in self.survey.sizes | INDEX_LETTERS:
+            return False
+        heads = [
+            (other, each)
+            for each in others
+            if not isinstance(each, Assume) and (other := self.head(each.left))
+        ]
+        if head.name in self.definitions or any(other.name.whole == head.name.whole for other, _ in heads):
+            return False
+        pending, reached = [equation.right], set[Name]()
+        while pending:  # a definition must not go in a circle
+            names = {node.value for node in pending.pop().walk() if node.kind == "name"} - reached
+            reached |= names
+            pending += [
+                each.right for other, each in heads if isinstance(each, Define) and other.name.stem in names
+            ]
+        return head.name.stem not in reached and equation.limits.distinct == ()
 
-    def _add(self, definition: Definition) -> None:
-        head = definition.head
-        if definition.values.integer or definition.values.values:
-            raise definition.line.error(
-                "an unspecified function is smooth, so its values must fill an interval"
+    def _turn(self, statement: Statement) -> int:
+        """Definitions and whole arrays come first, so that the order of the lines does not matter."""
+        if isinstance(statement, Declare) and statement.relation != ":":
+            head = self.head(statement.left)
+            return 3 if not head or head.indices else 2
+        return {Define: 0, Declare: 1, Distribute: 4}.get(type(statement), 5)
+
+    def _define_means(self, statements: Sequence[Statement]) -> None:
+        """Unless it is defined, the bar over a family or a vector is its mean."""
+        heads = [(self.head(each.left), each) for each in statements]
+        taken = {
+            head.name.whole
+            for head, each in heads
+            if head
+            and (
+                isinstance(each, Define)
+                or each.relation == "="
+                or (_is_shaped(each) and head.name.plain in self._vectors)
             )
-        if head.parameters is not None and (
-            head.name.endswith("'") or re.match(r"(E|\\mathbb\{E\}) ?\[", definition.left)
-        ):
-            raise definition.line.error("a derivative or an expectation is worked out, and cannot be defined")
-        if head.key in self.sizes:
-            raise definition.line.error(f"{head.key} is a size, and a size cannot be defined")
-        if head.parameters is None:
-            earlier = self.definitions.setdefault(head.key, definition)
-        else:
-            overloads = self.functions.setdefault(head.key, [])
-            earlier = next((each for each in overloads if _spelled(each.head) == _spelled(head)), definition)
-            overloads.append(definition)
-        if earlier.line != definition.line:
-            raise definition.line.error(f"{definition.left} is defined twice")
+        }
+        families = self._vocabulary.arrays | {head.name for head, _ in heads if head and head.indices}
+        for family in sorted((each for each in families if each.family), key=lambda each: each.family):
+            name = family.whole._replace(accents=(*family.accents, r"\bar"))
+            if name not in taken and name.members not in families:
+                self.definitions[name] = Definition(Head(name, ()), None, Syntax("mean", family))
 
-    def _unspecified(self, line: Syntax) -> None:
-        (inputs, takes), (outputs, gives) = (self._space(side) for side in line.children[1:])
-        if inputs != domains.REAL or gives != SCALAR:
-            raise line.error(
-                r"an unspecified function must take all of \mathbb{R} or \mathbb{R}^d to real numbers"
-            )
-        head, length = self._head(line), takes[0].size
-        if any(each.body for each in self.functions.get(head.key, [])):
-            return  # the type of a function that is also defined adds nothing
-        forms = [(1, takes)]
-        if length and not length.name and 1 < length.offset <= 4 and takes[1].is_one:
-            forms.append((length.offset, SCALAR))  # f(x, y) as well as f(v)
-        for count, shape in forms:
-            names = (replace(line.children[0].only(), value=rf"\square{k}", scripts=()) for k in range(count))
-            rows, signature = tuple(join("row", name) for name in names), ",".join("." * count)
-            self._add(
-                Definition(replace(head, parameters=rows, signature=signature), line, None, outputs, shape)
-            )
+    def _head(self, statement: Statement) -> Head:
+        if head := self.head(statement.left):
+            return head
+        raise statement.error("the left side must be a name, or a function of names")
 
-    def _declare(self, line: Syntax) -> None:
-        subject, space = line.children
-        head = self.statements.head(subject) if read_set(space)[1] != SCALAR else self._whole(subject)
-        members = arguments(space.only())[0] if space.only().value == r"\{\}" else ()
-        is_count = [each.spelled() for each in members[:-1]] in (["1", "dots"], ["1", "2", "dots"])
-        if head and len(head.key) == 1 and is_count and constant(members[-1]) is None:  # j ∈ {1, ..., d}
-            self.index_sizes[head.key] = dimension(members[-1].items(), members[-1]).size or Size("", 1)
-            return
+    def _define(self, statement: Define) -> None:
+        definition = Definition(head := self._head(statement), statement, statement.right)
+        if head.name in self.survey.sizes:
+            raise statement.error(f"{head.name} is a size, and a size cannot be defined")
+        if head.parameters is not None:
+            self.functions.add(definition)
+        elif self.definitions.setdefault(head.name, definition).body != definition.body:
+            raise statement.error(f"{statement.left.source} is defined twice")
+        self._note_spans(head, statement)
+
+    def is_defined(self, head: Head) -> bool:
+        relative = head.name.whole if head.indices else head.name.members
+        return head.name in self.definitions or (relative in self.definitions and head.name.family != "^")
+
+    def _declare(self, statement: Declare) -> None:
+        if statement.relation == ":":
+            (_, takes), (values, gives) = (self._space(side) for side in statement.right.sides()[0])
+            return self.functions.add_typed(self._head(statement), statement, takes, values, gives)
+        subject, space, head = statement.left, statement.right, self.head(statement.left)
+        span = (
+            counted(space.only().parts())
+            if space.only().value == BRACES and not space.only().scripts
+            else None
+        )
+        if head and span and span[0] == 1 and head.name in self.survey.running:  # j ∈ {1, ..., d}
+            self.index_sizes[head.name] = size_of(span[1])
+            return None
         ends = interval(space) or (
-            [("<=", members[0]), ("<=", members[-1])] if "dots" in space.spelled() else []
+            [(r"\le", row([space.only().children[0]])), (r"\le", span[1])] if span else []
         )
         for side, (relation, end) in enumerate(ends):
-            if constant(end) is None and "infinity" not in end.spelled() and end.spelled() != "dots":
-                self._suppose(line, *((subject, relation, end) if side else (end, relation, subject)))
-        domain, shape = self._space(space)
-        if head and head.parameters is not None and head.key not in self.functions:
-            if shape != SCALAR:
-                raise line.error("an unspecified function must have scalar values")
-            self._add(Definition(head, line, None, domain))
-            return
-        is_free = head and head.parameters is None and not head.squared
-        if head and is_free and not self._is_defined(head):
-            self._confine(head, line, domain, shape)
-            self.typed.add(head.key)
-            return
-        if head and is_free and not head.indices:
-            self.variables[head.key] = Variable(head.key, shape)
-        elif head and is_free and head.key not in self.definitions and shape != SCALAR:
-            raise line.error(f"{head.name} is defined, so {subject.source} would be one of its components")
-        if domain.integer or domain.values:
-            raise space.error("only a name that has no definition can be confined to whole numbers or a list")
-        for bound, relation in ((domain.lower, ">"), (domain.upper, "<")):
-            if bound:
-                limit = join(
-                    "row", Syntax("number", str(bound.value), (), (), space.text, space.start, space.end)
+            if constant(end) is None and not is_infinite(end):
+                self.hypotheses.append(
+                    Assume(
+                        *((subject, relation, end) if side else (end, relation, subject)), statement.limits
+                    )
                 )
-                self._suppose(line, subject, relation + "=" * (not bound.strict), limit)
+        domain, shape = self._space(space)
+        if head and head.parameters is not None and not self.functions.defines(head):
+            return self.functions.add(Definition(head, statement, None, domain, gives=shape))
+        if (
+            head
+            and head.parameters is None
+            and not head.squared
+            and not self.is_defined(head)
+            and not _starts_late(statement)
+        ):
+            self.typed.add(self._confine(head, statement, domain, shape).name)
+            return None
+        return self._declare_derived(head, statement, domain, shape)
 
-    def _is_defined(self, head: Head) -> bool:
-        by_component = not head.indices and head.key + BY_SUBSCRIPT in self.definitions
-        whole = head.mark == BY_SUBSCRIPT and head.name in self.definitions
-        return head.key in self.definitions or by_component or whole
+    def _declare_derived(self, head: Head | None, statement: Declare, domain: Domain, shape: Shape) -> None:
+        """The shape of something that is defined is checked, and its range is a hypothesis."""
+        if head and head.parameters is None and not head.squared and not head.indices:
+            self.variables[head.name] = Variable(head.name, shape)
+        elif _is_shaped(statement) and (not head or (head.indices and head.name not in self.definitions)):
+            raise statement.error(f"{statement.left.source} is a member or a component; declare the whole")
+        if domain.integer or domain.values:
+            raise statement.right.error(
+                "only a name that has no definition can be confined to whole numbers or a list"
+            )
+        for end, relations in ((domain.lower, (r"\ge", ">")), (domain.upper, (r"\le", "<"))):
+            if end:
+                limit = row([statement.right.but(kind="number", value=str(end.value), children=())])
+                self.hypotheses.append(Assume(statement.left, relations[end.strict], limit, statement.limits))
 
-    def _confine(self, head: Head, line: Syntax, domain: Domain, shape: Shape | None) -> Variable:
+    def _confine(self, head: Head, statement: Statement, domain: Domain, shape: Shape | None) -> Variable:
         """Declare a variable, or narrow one. `x_i > 0` narrows the vector x if there is one."""
-        array = self._array(head.key) if head.key not in self.variables and shape in (None, SCALAR) else None
-        variable = (
-            array or self.variables.get(head.key) or Variable(head.key, shape or SCALAR, len(head.indices))
+        is_component = (
+            head.name.family == "_" and head.name not in self.variables and not (shape and _has_length(shape))
         )
-        lengths = sum(not dim.is_one for dim in variable.shape)
-        if len(head.indices) not in (variable.axes, variable.axes + lengths):
-            raise line.error(f"{line.children[0].source} has the wrong number of indices")
+        array = (
+            self.variables.get(head.name.whole) if is_component and head.name.whole in self._vectors else None
+        )
+        variable = (
+            array or self.variables.get(head.name) or Variable(head.name, shape or SCALAR, len(head.indices))
+        )
+        if len(head.indices) not in (variable.axes, variable.axes + len(variable.lengths)):
+            raise statement.error(f"{statement.left.source} has the wrong number of indices")
         is_whole = not array and len(head.indices) == variable.axes
         if shape and is_whole and [dim.size for dim in shape] != [dim.size for dim in variable.shape]:
-            raise line.error(f"this is already declared as {in_words(variable.shape)}")
+            raise statement.error(f"this is already declared as {in_words(variable.shape)}")
         if not (both := variable.domain.meet(domain)):
-            raise line.error("the setting contradicts itself: no value fits this line and the others")
-        self.variables[variable.key] = replace(variable, domain=both)
+            raise statement.error("the setting contradicts itself: no value fits this line and the others")
+        self.variables[variable.name] = replace(variable, domain=both)
+        self._note_spans(head, statement, variable)
         return variable
 
-    def _distribute(self, line: Syntax) -> None:
-        head, (name, *rest) = self._head(line), line.children[1].items()
-        law = LAW_SPELLINGS.get(name.value, "") if not name.scripts else ""
-        if not law or len(rest) != 1 or rest[0].kind != "group" or rest[0].scripts:
-            raise name.error(r"the checker knows Bernoulli, Binomial, Poisson, Exponential and \mathcal{N}")
-        parameters = arguments(rest[0])[0]
-        if len(parameters) != len(LAWS[law].parameters):
-            raise rest[0].error(f"this distribution takes {len(LAWS[law].parameters)} parameters")
-        is_whole = head.parameters is None and not head.squared and self._whole(line.children[0])
-        if not is_whole or self._is_defined(head):
-            raise line.error("only a whole name that has no definition can be given a distribution")
-        variable = self._confine(head, line, LAWS[law].support, None)
-        if len(head.indices) != variable.axes + sum(not dim.is_one for dim in variable.shape):
-            raise line.error(
-                r"give the distribution of each component, as in y_i \sim \mathcal{N}(\mu_i, \sigma^2)"
-            )
-        if (
-            self.distributions.setdefault(variable.key, Distribution(head, line, law, parameters)).line
-            != line
-        ):
-            raise line.error(f"{line.children[0].source} has two distributions")
-        if law == "binomial":
-            self._suppose(line, line.children[0], "<=", parameters[0])
-            self.supports.append(self.hypotheses[-1])
-        for parameter, domain in zip(parameters, LAWS[law].parameters, strict=True):
-            given = self._whole(parameter)
-            if given and given.parameters is None and domain != domains.REAL and not self._is_defined(given):
-                if given.squared:
-                    self._suppose(line, parameter, ">", join("row", replace(name, kind="number", value="0")))
-                else:
-                    self._confine(given, line, domain, None)
-
-    def _assume(self, line: Syntax) -> None:
-        for left, relation, right in zip(line.children, line.value, line.children[1:], strict=False):
-            if relation not in COMPARISONS:
-                raise right.error("the checker does not read this kind of relation")
-            subject, limit, sense = left, constant(right), relation
-            if limit is None:
-                subject, limit, sense = right, constant(left), _MIRRORED.get(relation, "")
-            head = None if qualifier(line.text).distinct else self._whole(subject)
-            if limit is None or sense not in _MIRRORED or not head or head.squared or self._is_defined(head):
-                self._suppose(line, left, relation, right)
+    def _note_spans(self, head: Head, statement: Statement, variable: Variable | None = None) -> None:
+        for letter, first, last in statement.limits.ranges:
+            if letter not in head.indices:
                 continue
-            bound = Bound(limit, "=" not in sense)
-            domain = Domain(lower=bound) if ">" in sense else Domain(upper=bound)
-            if head.parameters is None and self._is_plain(head, subject):
-                self._confine(head, line, domain, None)
-            elif head.parameters is not None and self._is_new_function(head, subject, line):
-                self._restrict(head, line, domain)
-            else:
-                self._suppose(line, left, relation, right)
+            axis, size = head.indices.index(letter), size_of(last)
+            if first != 1:
+                raise statement.error(
+                    "a family is numbered from 1; give its other members lines of their own"
+                )
+            is_member = not variable or axis < variable.axes
+            length = (
+                self.spans.setdefault((head.name, axis), size)
+                if not variable or is_member
+                else variable.lengths[axis - variable.axes].size
+            )
+            if length != size:
+                raise statement.error(f"{letter} runs to {size} here, but to {length} elsewhere")
 
-    def _is_plain(self, head: Head, subject: Syntax) -> bool:
-        """Whether a bound on it is just a range: not so for x_1 or for a matrix."""
-        base, known = subject.only().value, self.variables.get(head.key)
-        if known:
-            return known.shape[1].is_one or len(head.indices) > known.axes
-        return base not in self.functions and base not in self.index_sizes and not is_bold(base)
+    def _distribute(self, statement: Distribute) -> None:
+        head, (law, parameters) = self._head(statement), _law(statement)
+        if head.parameters is not None or head.squared or self.is_defined(head):
+            raise statement.error("only a whole name that has no definition can be given a distribution")
+        if law in LAWS and len(parameters) != len(LAWS[law].parameters):
+            raise statement.right.error(f"this distribution takes {len(LAWS[law].parameters)} parameters")
+        is_new = head.name not in self.variables and head.name.whole not in self._vectors
+        variable = self._confine(head, statement, LAWS[law].support if law in LAWS else domains.REAL, None)
+        if (
+            is_new
+            and law in ("normal", "moments")
+            and any(node.value in (Name("I"), Name("I", BOLD)) for node in parameters[1].walk())
+        ):
+            del self.variables[variable.name]  # a vector, whose length the covariance gives
+        earlier = self.distributions.setdefault(variable.name, Distribution(head, statement, law, parameters))
+        if earlier.statement.right != statement.right:
+            raise statement.error(f"{statement.left.source} has two distributions")
+        if law == "regular":
+            self.functions.add_density(self._vocabulary.head(statement.right), statement)
+        if law == "binomial":
+            self.supports.append(Assume(statement.left, r"\le", parameters[0], statement.limits))
+            self.hypotheses.append(self.supports[-1])
+        wanted = (
+            LAWS[law].parameters if law in LAWS else (domains.REAL, domains.NONNEGATIVE) * (law == "moments")
+        )
+        for parameter, domain in (
+            zip(parameters, wanted, strict=False)
+            if not variable.lengths or head.indices[variable.axes :]
+            else ()
+        ):
+            self._confine_parameter(parameter, domain, statement)
 
-    def _is_new_function(self, head: Head, subject: Syntax, line: Syntax) -> bool:
-        overloads = [
-            each for each in self.functions.get(head.key, []) if each.head.signature == head.signature
+    def _confine_parameter(self, parameter: Syntax, domain: Domain, statement: Statement) -> None:
+        head = self.head(parameter)
+        if not head or head.parameters is not None or domain == domains.REAL or self.is_defined(head):
+            return
+        if head.squared and domain == domains.POSITIVE:
+            self.hypotheses.append(
+                Assume(parameter, ">", row([parameter.but(kind="number", value="0", children=())]))
+            )
+        elif not head.squared and not (
+            head.name.is_capital and head.name not in self.variables and head.name not in self.survey.sizes
+        ):
+            self._confine(head, Assume(parameter, "", parameter), domain, None)
+
+    def _assume(self, statement: Statement) -> None:
+        pair = [
+            side.only().value
+            for side in (statement.left, statement.right)
+            if side.is_just(*self._vocabulary.letters - {Name("t")})
         ]
-        is_product = head.signature == "." and (head.key in self.variables or head.key in self.definitions)
-        is_derivative = any(script.kind == "'" for script in subject.items()[0].scripts)
-        return not is_product and not is_derivative and all(each.line is line for each in overloads)
+        if statement.relation == r"\ne" and pair[1:] and not self.variables.keys() & pair:
+            return self.distinct.append((pair[0], pair[1]))
+        subject, domain = bound(statement.left, statement.relation, statement.right) or (None, domains.REAL)
+        head = (
+            self.head(subject)
+            if subject and not statement.limits.distinct and not _starts_late(statement)
+            else None
+        )
+        if not head or head.squared or self.is_defined(head):
+            self.hypotheses.append(statement)
+        elif head.parameters is None and self._is_plain(head, statement):
+            self._confine(head, statement, domain, None)
+        elif head.parameters is not None and self._is_new_function(head):
+            self.functions.add(Definition(head, statement, None, domain))
+        else:
+            self.hypotheses.append(statement)
+        return None
 
-    def _restrict(self, head: Head, line: Syntax, domain: Domain) -> None:
-        overloads = self.functions.setdefault(head.key, [])
-        earlier = overloads.pop().values if overloads and overloads[-1].line is line else domains.REAL
-        if not (both := earlier.meet(domain)):
-            raise line.error("the setting contradicts itself: no value fits this line")
-        overloads.append(Definition(head, line, None, both))
+    def _is_plain(self, head: Head, statement: Statement) -> bool:
+        """Whether a bound on it is just a range: not so for a matrix, or for a part of a vector."""
+        if (
+            vector := self.variables.get(head.name.whole)
+            if head.name.whole in self._vectors and head.name not in self.variables
+            else None
+        ):
+            return all(
+                size_of(last) in [dim.size for dim in vector.lengths]
+                for _, _, last in statement.limits.ranges
+            )
+        if known := self.variables.get(head.name):
+            return known.shape[1].is_one or len(head.indices) > known.axes
+        return (
+            head.name not in self.functions and head.name not in self.index_sizes and head.name.font != BOLD
+        )
 
-    def _space(self, row: Syntax) -> tuple[Domain, Shape]:
-        domain, shape = read_set(row)
+    def _is_new_function(self, head: Head) -> bool:
+        is_product = head.signature == "." and (head.name in self.variables or head.name in self.definitions)
+        others = [each for each in self.functions.get(head.name, []) if each.head.signature == head.signature]
+        is_bounded_only = all(isinstance(each.statement, Assume) for each in others)
+        return not is_product and not head.name.primes and "=" not in head.signature and is_bounded_only
+
+    def _space(self, side: Syntax) -> tuple[Domain, Shape]:
+        domain, shape = read_set(side)
         self.dimensions |= {dim.size for dim in shape if dim.size}
-        self.sizes |= {size.name for size in self.dimensions if size.name}
         return domain, shape
 
-    def _suppose(self, line: Syntax, left: Syntax, relation: str, right: Syntax) -> None:
-        self.hypotheses.append(join("relation", left, right, value=(relation,), over=(line,)))
+
+def _has_length(shape: Shape) -> bool:
+    return not all(dim.is_one for dim in shape)
 
 
-def _spelled(head: Head) -> tuple[str, ...]:
-    return head.signature, *(parameter.spelled() for parameter in head.parameters or ())
+def _is_shaped(statement: Statement) -> bool:
+    return statement.relation == r"\in" and _has_length(read_set(statement.right)[1])
+
+
+def _starts_late(statement: Statement) -> bool:
+    return any(first == 2 for _, first, _ in statement.limits.ranges)
+
+
+def _law(statement: Distribute) -> tuple[str, tuple[Syntax, ...]]:
+    *named, last = statement.right.children
+    if last.kind == "words":
+        return last.value, ()
+    parameters, signature = (
+        arguments(last) if last.value in (("(", ")"), ("[", "]")) and not last.scripts else ((), "")
+    )
+    if not named and signature == ".,.":
+        return "moments", parameters
+    is_own = signature[1:2] in ("|", ";") and parameters[0] == statement.left.but(start=0)
+    if len(named) == 1 and parameters and named[0].is_just(*LAW_NAMES):
+        return LAW_NAMES[named[0].value], parameters[is_own:]
+    if len(named) == 1 and is_own and named[0].kind == "name" and not named[0].value.is_word:
+        return "regular", (join("row", *statement.right.children),)
+    raise statement.right.error(
+        r"expected a distribution such as \mathrm{Poisson}(\lambda), (\mu, \sigma^2) or f(y \mid \theta)"
+    )

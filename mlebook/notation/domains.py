@@ -64,42 +64,4 @@ NONNEGATIVE = Domain(Bound(Fraction(0), False))
 COUNTS = Domain(Bound(Fraction(0), False), integer=True)
 SIZES = Domain(Bound(Fraction(1), False), integer=True)
 BINARY = Domain.of([Fraction(0), Fraction(1)])
-NAMED = {
-    r"\mathbb{R}": REAL,
-    **dict.fromkeys([r"\mathbb{R}^{+}", r"\mathbb{R}_{+ +}", r"\mathbb{R}_{>0}"], POSITIVE),
-    **dict.fromkeys([r"\mathbb{R}_{+}", r"\mathbb{R}_{>=0}"], NONNEGATIVE),
-    r"\mathbb{Z}": Domain(integer=True),
-    **dict.fromkeys(
-        [r"\mathbb{N}", r"\mathbb{N}^{+}", r"\mathbb{N}_{+}", r"\mathbb{Z}^{+}", r"\mathbb{Z}_{>0}"], SIZES
-    ),
-    **dict.fromkeys([r"\mathbb{N}_{0}", r"\mathbb{Z}_{>=0}"], COUNTS),
-}
-
-
-class Law(NamedTuple):
-    support: Domain
-    parameters: tuple[Domain, ...]
-
-
 PROBABILITY = Domain(Bound(Fraction(0), False), Bound(Fraction(1), False))
-LAWS = {
-    "bernoulli": Law(BINARY, (PROBABILITY,)),
-    "binomial": Law(COUNTS, (COUNTS, PROBABILITY)),
-    "poisson": Law(COUNTS, (POSITIVE,)),
-    "normal": Law(REAL, (REAL, POSITIVE)),  # mean and variance
-    "exponential": Law(POSITIVE, (POSITIVE,)),  # rate
-}
-LAW_SPELLINGS = {
-    **dict.fromkeys([r"\mathcal{N}", "N", r"\mathscr{N}"], "normal"),
-    **{
-        rf"\mathrm{{{word}}}": law
-        for law, words in {
-            "bernoulli": "Bernoulli Bern Ber",
-            "binomial": "Binomial Binom Bin",
-            "poisson": "Poisson Pois Poi",
-            "normal": "Normal",
-            "exponential": "Exponential Exp",
-        }.items()
-        for word in words.split()
-    },
-}

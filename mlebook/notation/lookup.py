@@ -1,302 +1,318 @@
 """What each name means at a place in a formula: a variable, an index or a definition to expand."""
 
-import re
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Mapping
-from dataclasses import dataclass, field, replace
-from fractions import Fraction
+from collections.abc import Iterable, Mapping
 
+from mlebook.latex.names import BOLD, Name
+from mlebook.latex.syntax import Syntax
 from mlebook.notation import shapes
-from mlebook.notation.declarations import Declarations, Definition
-from mlebook.notation.domains import SIZES, Bound
-from mlebook.notation.names import (
-    BY_SUBSCRIPT,
-    BY_SUPERSCRIPT,
-    is_plain_lower_case,
-    letters_in_label,
-    vector_spellings,
-)
-from mlebook.notation.ranges import Ranges
-from mlebook.notation.shapes import Misfit
-from mlebook.notation.syntax import Syntax
-from mlebook.notation.tree import ONE, Dim, Index, Node, Size, Variable, in_words, number
+from mlebook.notation.declarations import Declarations
+from mlebook.notation.domains import REAL, Domain
+from mlebook.notation.functions import Definition
+from mlebook.notation.guesses import MATRIX, VECTOR, Guesses, Revised
+from mlebook.notation.indices import Env, Indices
+from mlebook.notation.ranges import Use
+from mlebook.notation.shapes import Misfit, Unreadable
+from mlebook.notation.tree import ONE, SCALAR, Dim, Index, Node, Shape, Size, Variable, in_words
+from mlebook.notation.vocabulary import twins
 
-Change = Callable[[Node, tuple[Index, ...]], Node]
+_IDENTITIES, _ONES = (Name("I"), Name("I", BOLD)), (Name("1", BOLD), Name("1", r"\mathbb"))
 
 
-@dataclass(frozen=True)
-class Env:
-    """What names mean at one place. Values pass into definitions, as macros do; indices do not."""
-
-    indices: Mapping[str, Index] = field(default_factory=dict)
-    values: Mapping[str, Node] = field(default_factory=dict)
-    changes: Mapping[str, tuple[Change, ...]] = field(default_factory=dict)  # by derivatives being taken
-    expanding: tuple[int, ...] = ()  # the definitions that this place is inside
-    parameters: frozenset[str] = frozenset()  # those of the innermost one
-    is_probing: bool = False  # reading only to see what depends on what
-
-    def entering(
-        self, line: int, indices: Mapping[str, Index], parameters: frozenset[str] = frozenset()
-    ) -> "Env":
-        return replace(self, indices=indices, expanding=(*self.expanding, line), parameters=parameters)
-
-    def bind(self, values: Mapping[str, Node]) -> "Env":
-        changes = {key: change for key, change in self.changes.items() if key not in values}
-        return replace(self, values={**self.values, **values}, changes=changes)
-
-
-class Names(ABC):
-    """Variables, indices and definitions, for the reading of one step."""
+class Names(Indices, ABC):
+    """Variables and definitions, for the reading of one step."""
 
     def __init__(
-        self, setting: Declarations, sizes: set[str], ranges: Mapping[str, Size], stack_families: bool
+        self, setting: Declarations, ranges: Mapping[Use, Size], guesses: Guesses, stacks: bool = True
     ) -> None:
-        self.setting, self.size_names, self.stack_families = setting, setting.sizes | sizes, stack_families
-        self.scope = replace(setting.scope, values=setting.scope.values | sizes)
-        self.variables = dict(setting.variables)
-        self.sizes: dict[str, Variable] = {}
-        self.free: dict[str, Index] = {}
-        self.assumed: dict[str, str] = {}
-        self.ranges = Ranges(ranges)
-        self.last_places = self.size_names  # the sizes for which x_n means the last member
+        super().__init__(setting, ranges)
+        self.guesses = guesses
+        self.stacks, self.has_stacked = stacks, False  # whether y is the vector of the y_i
+        self.undeclared: dict[Name, Syntax] = {}  # each with where it first stood
+        self.origins: dict[Node, Name] = {}  # the nodes that stand for them
+        self.outputs: dict[Name, Shape] = {}  # the shapes of the values of undeclared functions
+        self.calls: dict[Name, str] = {}  # each of those functions, as it is first called
+        self.sure: set[Name] = set()  # functions that are called on a name, and what is averaged alone
+        self.notes: dict[object, str] = {}  # conventions that the reading follows
+        self.doubts: dict[object, str] = {}  # readings that are too general to refute anything
         self.roots: set[Node] = set()  # of names defined by their squares
-        self.has_stacked = False
+        self.letters: set[Name] = set()  # the free indices of every relation so far
+        self.copies: dict[Name, int] = {}  # how many bound variables have been made from each name
+        self.integrated: Syntax | None = None  # the variable of the last integral
 
     @abstractmethod
     def read(self, syntax: Syntax, env: Env) -> Node: ...
 
-    def size(self, name: str) -> Variable:
-        if name not in self.sizes:
-            declared = self.variables.get(name, Variable(name))
-            least = max([1] + [1 - size.offset for size in self.setting.dimensions if size.name == name])
-            domain = declared.domain.meet(replace(SIZES, lower=Bound(Fraction(least), False)))
-            is_wider = name in self.setting.typed and declared.domain.meet(SIZES) != declared.domain
-            if (
-                not domain
-                or is_wider
-                or name in self.setting.definitions
-                or name in self.setting.distributions
-                or not all(dim.is_one for dim in declared.shape)
-            ):
-                raise Misfit(
-                    f"{name} is used as a size, so it must be a positive whole number with no definition"
-                )
-            self.sizes[name] = self.variables[name] = Variable(name, domain=domain)
-        return self.sizes[name]
+    def widen(self, *nodes: Node, rank: int = 0, why: str = "") -> None:
+        self.guesses.widen(nodes, self.origins, rank, why)
 
-    def new_index(self, letter: str, size: Size | None = None) -> Index:
-        index = Index(letter, Dim(size))
-        self.ranges.uses.append((letter, index.dim))
-        return index
+    def matched(self, nodes: list[Node]) -> list[Node]:
+        """Terms that must have one shape. If one is an array, so are the undeclared names of the others."""
+        if array := next((node for node in nodes if not node.is_scalar), None):
+            is_general = any(self.origins.get(part) in self.guesses.general for part in array.walk())
+            is_square = not (array.shape[0].is_one or array.shape[1].is_one)
+            self.widen(*nodes, rank=MATRIX if is_square else VECTOR, why="place" * is_general)
+        return nodes
 
-    def index(self, leaf: Syntax, env: Env) -> Index:
-        letter = leaf.value
-        if leaf.kind == "number":
-            if not letter.isdigit() or not int(letter):
-                raise Misfit("an index is a whole number from 1 up")
-            return Index(letter, position=Size("", int(letter)))
-        if leaf.kind != "name" or leaf.children:
-            raise leaf.error("an index must be a letter or a number")
-        if letter in env.indices:
-            return env.indices[letter]
-        if letter in env.values and env.values[letter].op == "index":
-            return env.values[letter].data
-        if letter in self.last_places and letter not in env.values and letter not in self.free:
-            return Index(letter, Dim(Size(letter)), Size(letter))
-        is_value = letter in self.variables and letter not in self.size_names
-        if is_value or letter in env.values or letter in self.setting.definitions:
-            raise leaf.error(f"{letter} is a value here, so it cannot also be an index")
-        if env.expanding:
-            raise leaf.error(
-                f"the index {letter} is free on the right of this definition but not on its left"
-            )
-        if letter not in self.free:
-            self.free[letter] = self.new_index(letter, self.setting.index_sizes.get(letter))
-        return self.free[letter]
-
-    def indices(self, leaves: tuple[Syntax, ...], env: Env, wanted: int = 0) -> tuple[Index, ...]:
-        if len(leaves) < wanted:  # A_{12}
-            digits = (leaf.value if leaf.kind == "number" else [leaf.value] for leaf in leaves)
-            leaves = tuple(
-                replace(leaf, value=digit)
-                for leaf, each in zip(leaves, digits, strict=True)
-                for digit in each
-            )
-        return tuple(self.index(leaf, env) for leaf in leaves)
+    def guessed_shape(self, name: Name) -> Shape:
+        return {VECTOR: (Dim(), ONE), MATRIX: (Dim(), Dim())}.get(self.guesses.rank(name), SCALAR)
 
     def pick(self, node: Node, leaves: tuple[Syntax, ...], env: Env) -> Node:
         """A component of a vector or matrix."""
         if not leaves:
             return node
-        place = self.place(node, leaves, env)
-        return shapes.component(node, *place)
+        self.widen(node, rank=min(len(leaves), MATRIX))
+        return shapes.component(node, *self.place(node, leaves, env))
 
-    def place(self, node: Node, leaves: tuple[Syntax, ...], env: Env) -> list[Index | None]:
-        lengths = [dim for dim in node.shape if not dim.is_one]
-        indices = list(self.indices(leaves, env, len(lengths)))
-        if len(indices) != len(lengths):
-            raise Misfit(
-                f"{in_words(node.shape)} takes {('no index', 'one index', 'two indices')[len(lengths)]}"
-            )
-        for index, dim in zip(indices, lengths, strict=True):
-            self.fit(index, dim)
-        return [None if dim.is_one else indices.pop(0) for dim in node.shape]
-
-    @staticmethod
-    def fit(index: Index, dim: Dim) -> None:
-        if not index.dim.unify(dim):
-            raise Misfit(f"{index.letter} runs to {index.dim.size} here, but this has length {dim.size}")
-        place, size = index.position, dim.size
-        if place and size and not (place.name or size.name) and place.offset > size.offset:
-            raise Misfit(f"there is no place {index.letter} in something of length {dim.size}")
-
-    def axes(self, key: str) -> int | None:
+    def axes(self, name: Name) -> int | None:
         """How many indices a family takes; None if there is no such family."""
-        if key in self.setting.definitions:
-            return len(self.setting.definitions[key].head.indices)
-        return self.variables[key].axes if key in self.variables else None
+        if name in self.setting.definitions:
+            return len(self.setting.definitions[name].head.indices)
+        return self.variables[name].axes if name in self.variables else None
 
-    def locate(self, name: Syntax, env: Env) -> tuple[str, tuple[Syntax, ...], tuple[Syntax, ...]]:
-        """A name's key, the indices that choose a family's member, and those that choose a component."""
-        key, leaves = name.value, name.children
-        family = key if key.endswith(BY_SUPERSCRIPT) else key + BY_SUBSCRIPT
-        is_family = self.axes(family) is not None
-        if not leaves or (key in env.values and (not is_family or self.is_of_argument(key, env))):
-            return key, (), leaves
-        if not is_family and not self.is_array(key) and key not in self.setting.definitions:
-            if whole := self.whole_of(key, len(leaves), env):
-                self.assumed[family] = f"${name.source}$ is taken to be a component of ${whole}$"
-                return self.locate(replace(name, value=whole), env)
-            if key in self.variables or any(known.startswith(key + "_{") for known in self.scope.values):
-                raise Misfit(f"{name.source} is not declared, and {key} is not a vector")
-            self.assume(family, name.source, len(leaves))
-        axes = self.axes(family)
-        if axes is None:
-            return key, (), leaves
-        if len(leaves) < axes and len(self.indices(leaves, env, axes)) != axes:
-            raise Misfit(f"{key} takes {axes} indices")
-        return family, leaves[:axes], leaves[axes:]
-
-    def is_of_argument(self, key: str, env: Env) -> bool:
-        """Whether x_i is a component of what was passed as x, and not a member of the family x_i."""
-        family = self.variables.get(key + BY_SUBSCRIPT)
-        has_scalar_members = not family or all(dim.is_one for dim in family.shape)
-        return not env.values[key].is_scalar and (has_scalar_members or key in env.parameters)
-
-    def whole_of(self, key: str, count: int, env: Env) -> str | None:
-        """The bold vector or capital matrix whose components are commonly written with this plain letter."""
-        for whole in vector_spellings(key):
-            found = self.variables.get(whole) or self.variables.get(whole + BY_SUBSCRIPT)
-            if found and found.axes + sum(not dim.is_one for dim in found.shape) != count:
-                raise Misfit(f"{key} is not declared; font is part of a name, so write {whole}")
-            if (
-                found
-                or whole in env.values
-                or {whole, whole + BY_SUBSCRIPT} & self.setting.definitions.keys()
-            ):
-                return whole
-        matrices = (each for each in vector_spellings(key, is_capital=True) if self.is_array(each))
-        return next(
-            (each for each in matrices if count == 2 and not self.variables[each].shape[1].is_one), None
+    def is_array(self, name: Name) -> bool:
+        """Whether it is a vector or matrix whose subscripts choose components, not members of a family."""
+        is_shaped = self.variables[name].lengths if name in self.variables else name in self.guesses.ranks
+        return (
+            bool(is_shaped) and name.members not in self.variables and name.members not in self.guesses.ranks
         )
 
-    def is_array(self, key: str) -> bool:
-        """Whether it is a vector or matrix whose subscripts choose components, not members of a family."""
-        is_shaped = key in self.variables and not all(dim.is_one for dim in self.variables[key].shape)
-        return is_shaped and key + BY_SUBSCRIPT not in self.variables
+    def locate(self, syntax: Syntax, env: Env) -> tuple[Name, tuple[Syntax, ...], tuple[Syntax, ...]]:
+        """A name, the indices that choose a family's member, and those that choose a component."""
+        name, leaves = syntax.value, syntax.children
+        if not leaves:
+            return name, (), ()
+        is_family, whole = self.axes(name) is not None, name.whole if name.family == "_" else None
+        if whole in env.values and (not is_family or self._is_of_argument(name, env)):
+            return name.whole, (), leaves
+        if not is_family and whole:
+            if self.is_array(whole) or whole in self.setting.definitions:
+                return whole, (), leaves
+            if twin := self._whole_of(whole, len(leaves), env):
+                self.notes[name] = f"${syntax.source}$ is taken to be a component of ${twin}$"
+                return self.locate(syntax.but(value=twin.members), env)
+            if (
+                whole in self.setting.variables
+                and whole not in self.setting.typed
+                and not self.setting.is_open
+            ):
+                raise Misfit(f"{syntax.source} is not declared, and {whole} is not a vector")
+        if not is_family or (name in self.undeclared and len(leaves) < self.variables[name].axes):
+            self._assume_family(syntax, len(leaves))
+        axes = self.axes(name) or 0
+        if len(leaves) < axes and len(self.indices(leaves, env, axes)) != axes:
+            raise Misfit(f"{name.whole} takes {axes} indices")
+        return name, leaves[:axes], leaves[axes:]
 
-    def assume(self, key: str, source: str, axes: int = 0) -> None:
-        if not is_plain_lower_case(key):
-            raise Misfit(rf"{source} is not declared; say what it is, as in {source} \in \mathbb{{R}}^d")
-        if re.search(r"_\{[^{}]*(?:[a-zA-Z] [-+_]|[a-zA-Z]_)", key):
-            raise Misfit(f"{source} is not declared, and an index must be a letter or a number")
-        self.variables[key] = Variable(key, axes=axes)
-        self.assumed[key] = f"${source if axes else key}$ is not declared, and is taken to be a real number"
+    def _assume_family(self, syntax: Syntax, count: int) -> None:
+        if syntax.value in self.undeclared:
+            self.guesses.axes[syntax.value] = count
+            raise Revised
+        self.assume(syntax, self.guesses.axes.get(syntax.value, count if syntax.value.family == "_" else 1))
 
-    def name(self, name: Syntax, env: Env) -> Node:
-        key, leaves = name.value, name.children
-        if not leaves and key in env.indices:
-            return Node("index", data=env.indices[key])
-        if letter := next(
-            (each for each in letters_in_label(key) if each in {*env.indices, *self.free}), None
-        ):
-            raise Misfit(f"the {letter} in {name.source} is part of its name, so it cannot be an index here")
-        is_known = key in {*env.values, *self.variables, *self.setting.definitions, *self.size_names}
-        is_index = key in self.free or key in self.setting.index_sizes
-        if is_index and not (leaves or is_known or env.expanding):
-            return Node("index", data=self.index(name, env))
-        is_taken = self.axes(key + BY_SUBSCRIPT) is not None if leaves else self.is_stacked(key)
-        if not is_taken and (not is_known or key == r"\delta") and (usual := self.conventional(name, env)):
+    def _is_of_argument(self, name: Name, env: Env) -> bool:
+        """Whether x_i is a component of what was passed as x, and not a member of the family x_i."""
+        has_scalar_members = name not in self.variables or not self.variables[name].lengths
+        return not env.values[name.whole].is_scalar and (has_scalar_members or name.whole in env.parameters)
+
+    def _whole_of(self, name: Name, count: int, env: Env) -> Name | None:
+        """The bold vector or capital matrix whose components are commonly written with this plain letter."""
+        for twin in twins(name)[1:]:
+            found = self.setting.variables.get(twin) or self.setting.variables.get(twin.members)
+            if found and found.axes + len(found.lengths) != count:
+                raise Misfit(f"{name} is not declared; font is part of a name, so write {twin}")
+            if found or twin in env.values or {twin, twin.members} & self.setting.definitions.keys():
+                return twin
+            if twin in self.undeclared and len(self.variables[twin].lengths) == count:
+                return twin
+        capital = name._replace(letter=name.letter.upper() if len(name.letter) == 1 else name.letter.title())
+        matrices = (each for each in twins(capital) if each in self.variables and self.is_array(each))
+        return next((each for each in matrices if count == len(self.variables[each].lengths) == 2), None)
+
+    def assume(self, syntax: Syntax, axes: int = 0) -> None:
+        """An iterate or a sample has the shape of its plain name, and a θ_0 that of the other θ_j."""
+        name = syntax.value
+        is_iterate = name.family == "^" or name.upper[:1] == ("(",)
+        model = (
+            self.setting.variables.get(name.stem if is_iterate else name.stem.members)
+            if is_iterate or name.lower == ("0",)
+            else None
+        )
+        if is_iterate:
+            self.doubts[name] = f"${syntax.source}$ is taken to be an iterate or a sample, and not a power"
+        elif model or r"\bar" in name.accents:
+            self.doubts[name] = f"nothing says how ${syntax.source}$ is related to ${name.plain}$"
+        self.variables[name] = Variable(name, model.shape if model else self.guessed_shape(name), axes)
+        self.undeclared[name] = syntax
+
+    def name(self, syntax: Syntax, env: Env) -> Node:
+        name, leaves = syntax.value, syntax.children
+        if not leaves and name in env.indices and name not in env.changes:
+            return Node("index", data=env.indices[name])
+        if leaves and (member := self._at_values(syntax, env)):
+            return member
+        is_known = any(
+            name in each
+            for each in (env.values, self.variables, self.setting.definitions, self.setting.sizes)
+        )
+        if (name in self.free or name in self.setting.index_sizes) and not (is_known or env.expanding):
+            return Node("index", data=self.index(syntax, env))
+        is_own = (
+            is_known
+            or (name.whole in self.variables and name.whole != Name(r"\delta"))
+            or name.whole in env.values
+        )
+        if not is_own and not self.is_stacked(name) and (usual := self._conventional(syntax, env)):
             return usual
-        key, members, components = self.locate(name, env)
-        indices = self.indices(members, env, self.axes(key) or 0)
-        return self.pick(self.member(key, indices, env), components, env)
+        name, members, components = self.locate(syntax, env)
+        member = self.member(syntax.but(value=name), self.indices(members, env, self.axes(name) or 0), env)
+        return self.pick(member, components, env)
 
-    def conventional(self, name: Syntax, env: Env) -> Node | None:
-        key, leaves = name.value, name.children
-        if key in ("e", r"\pi") and not leaves:
-            return Node("constant", data=key.lstrip("\\"))
-        if key in (r"\delta", "I", r"\mathbf{I}") and (
-            len(leaves) == 2
-            or (key == r"\delta" and len(leaves) == 1 and re.fullmatch(r"\d\d", leaves[0].value))
-        ):
+    def _at_values(self, syntax: Syntax, env: Env) -> Node | None:
+        """p_k where k is a value: a defined family takes any, and another's member 0 is a name of its own."""
+        name, leaves = syntax.value, syntax.children
+        values = [
+            env.values.get(leaf.value) if leaf.kind == "name" and leaf.value not in env.indices else None
+            for leaf in leaves
+        ]
+        if all(value is None or value.op == "index" for value in values):
+            return None
+        definition = self.setting.definitions.get(name)
+        if definition and len(leaves) == len(definition.head.indices) == 1 and values[0]:
+            return self.expand(definition, {}, env.bind({definition.head.indices[0]: values[0]}))
+        zeros = [value is not None and value.op == "number" and value.data == 0 for value in values]
+        if name.family != "_" or not any(zeros):
+            return None
+        rest = tuple(leaf for leaf, is_zero in zip(leaves, zeros, strict=True) if not is_zero)
+        return (
+            self.name(
+                syntax.but(value=name._replace(lower=("0",), family="_" * bool(rest)), children=rest), env
+            )
+            if zeros[0] and not any(zeros[1:])
+            else None
+        )
+
+    def _conventional(self, syntax: Syntax, env: Env) -> Node | None:
+        name, leaves = syntax.value, syntax.children
+        if name in (Name("e"), Name(r"\pi")):
+            return Node("constant", data=name.letter.lstrip("\\"))
+        is_pair = len(leaves) == 2 or (
+            name.plain == Name(r"\delta")
+            and [len(str(each.value)) for each in leaves if each.kind == "number"] == [2]
+        )
+        if name.whole in (Name(r"\delta"), *_IDENTITIES) and is_pair:
             first, second = self.indices(leaves, env, 2)
             self.fit(first, second.dim)
             return shapes.delta(first, second)
-        if key in ("I", r"\mathbf{I}", r"\mathbf{1}", r"\mathbb{1}") and len(leaves) <= 1:
-            dim = Dim()
-            if leaves:
-                length = leaves[0].value
-                if length in env.values:
-                    raise Misfit(f"{length} is an argument here, so it cannot be a dimension")
-                dim = Dim(Size("", int(length)) if length.isdigit() else Size(self.size(length).key))
-            return shapes.identity(dim) if "I" in key else shapes.table((dim, ONE), lambda *_: number(1))
-        return None
+        if name.stem not in (*_IDENTITIES, *_ONES) or name.upper or len(name.lower) + len(leaves) > 1:
+            return None
+        dim = (
+            Dim(self._length([*name.lower, *(leaf.value for leaf in leaves)][0], env))
+            if name.lower or leaves
+            else Dim()
+        )
+        return shapes.identity(dim) if name.stem in _IDENTITIES else shapes.filled((dim, ONE), 1)
 
-    def member(self, key: str, indices: tuple[Index, ...], env: Env) -> Node:
-        node = env.values[key] if key in env.values else self.unchanged(key, indices, env)
-        for change in env.changes.get(key, ()):
+    def _length(self, label: object, env: Env) -> Size:
+        if not isinstance(label, Name):
+            if str(label).isdigit() and int(str(label)):
+                return Size("", int(str(label)))
+            raise Unreadable("a dimension must be a letter or a number")
+        if label in env.values or label in env.indices:
+            raise Unreadable(f"{label} varies here, so it cannot be a dimension")
+        self.size_names[str(label)] = label
+        return Size(self.size(str(label)).key)
+
+    def member(self, syntax: Syntax, indices: tuple[Index, ...], env: Env) -> Node:
+        name = syntax.value
+        node = env.values[name] if name in env.values else self._unchanged(syntax, indices, env)
+        for change in env.changes.get(name, ()):
             node = change(node, indices)
         return node
 
-    def note_members(self, family: str, indices: tuple[Index, ...]) -> None:
-        for axis, index in enumerate(indices):
-            use = f"{family}{axis}"
-            if use in self.setting.spans:
-                self.fit(index, Dim(self.setting.spans[use]))
-            if not index.position or index.position.name:
-                self.ranges.uses.append((use, index.dim))
-            else:
-                self.ranges.places[use] = max(self.ranges.places.get(use, 0), index.position.offset)
-
-    def is_stacked(self, key: str) -> bool:
+    def is_stacked(self, name: Name) -> bool:
         """Whether p stands for the vector of the p_i."""
-        family = key + BY_SUBSCRIPT
-        if key in self.setting.variables or key in self.setting.definitions:
-            return family in self.setting.definitions and self.is_array(key)
-        return self.stack_families and self.axes(family) in (1, 2) and family not in self.assumed
+        if name.family or name in self.setting.definitions or name in self.setting.sizes:
+            return False
+        if name in self.setting.variables:
+            return name.members in self.setting.definitions and self.is_array(name)
+        return self.stacks and self.axes(name.members) in (1, 2) and name.members not in self.undeclared
 
-    def unchanged(self, key: str, indices: tuple[Index, ...], env: Env) -> Node:
-        self.note_members(key, indices)
-        if definition := self.setting.definitions.get(key):
+    def _unchanged(self, syntax: Syntax, indices: tuple[Index, ...], env: Env) -> Node:
+        name = syntax.value
+        self.note_members(name, indices)
+        if definition := self.setting.definitions.get(name):
             if len(indices) != len(definition.head.indices):
                 raise Misfit(f"{definition.left} takes {len(definition.head.indices)} indices")
             return self.expand(definition, dict(zip(definition.head.indices, indices, strict=True)), env)
-        if self.is_stacked(key):
-            self.has_stacked |= key not in self.setting.variables
-            return self.stacked(key + BY_SUBSCRIPT, env)
-        if key in self.size_names:
-            self.size(key)
-        elif key not in self.variables:
-            self.assume(key, key)
-        return Node("variable", data=(self.variables[key], indices), shape=self.variables[key].shape)
+        if self.is_stacked(name):
+            self.has_stacked |= name not in self.setting.variables
+            return self.stacked(syntax.but(value=name.members), env)
+        if str(name) in self.size_names:
+            self.size(str(name))
+        elif name not in self.variables:
+            self.assume(syntax)
+        variable = self.variables[name]
+        node = Node("variable", data=(variable, indices), shape=variable.shape)
+        inputs = (
+            self.inputs(syntax, env)
+            if name not in self.guesses.random and name not in self.setting.distributions
+            else []
+        )
+        if inputs:
+            self.doubts.setdefault(
+                name,
+                f"${syntax.source}$ is taken to be a function of "
+                + ", ".join(f"${each.source}$" for each in inputs),
+            )
+            members = [Node("index", data=index) for index in indices]
+            node = unknown(variable.key, [*members, *inputs], variable.shape, variable.domain)
+        if name in self.undeclared or inputs:
+            self.origins[node] = name
+        return node
 
-    def stacked(self, family: str, env: Env) -> Node:
-        """The vector p, from the definition of p_i."""
-        declared = self.setting.variables.get(family.removesuffix(BY_SUBSCRIPT))
-        shape = declared.shape if declared else (Dim(), Dim() if self.axes(family) == 2 else ONE)
-        if sum(not dim.is_one for dim in shape) != self.axes(family):
-            raise Misfit(f"this is {in_words(shape)}, but its definition has {self.axes(family)} indices")
+    def inputs(self, syntax: Syntax, env: Env) -> list[Node]:
+        """What a name with no formula varies with: the variables that it follows, and its label's running letters."""
+        name = syntax.value
+        bound = (
+            each
+            for each in name.labels
+            if each in env.indices
+            or each in env.values
+            or (each in self.scope.letters and len(name.lower) > 2)
+        )
+        letters = [*bound, *(self.guesses.arguments(name) if name in self.guesses.follows else ())]
+        return [self.whole(syntax.but(value=each, children=()), env) for each in dict.fromkeys(letters)]
+
+    def whole(self, syntax: Syntax, env: Env) -> Node:
+        """All of a variable or a family, or the place of an index."""
+        name = syntax.value
+        if name.family:
+            node = self.stacked(syntax, env)
+        elif name in env.indices or (
+            name in self.scope.letters
+            and name not in self.guesses.variables
+            and name not in env.values
+            and name not in self.variables
+        ):
+            node = Node("index", data=self.index(syntax, env))
+        else:
+            node = self.name(syntax, env)
+        node.written = node.written or str(name.whole)
+        return node
+
+    def stacked(self, family: Syntax, env: Env) -> Node:
+        """The vector p, from the p_i; or the matrix whose rows are the x_i."""
+        name = family.value
+        if self.axes(name) is None:
+            self._assume_family(family, 1)
+        declared, axes = (
+            self.setting.variables.get(name.whole) if name in self.setting.definitions else None,
+            self.axes(name),
+        )
+        shape = declared.shape if declared else (Dim(), Dim() if axes == 2 else ONE)
+        if sum(not dim.is_one for dim in shape) != axes:
+            raise Misfit(f"this is {in_words(shape)}, but its definition has {axes} indices")
         return shapes.table(
             shape,
             lambda *place: shapes.scalar(self.member(family, tuple(filter(None, place)), env), "a component"),
@@ -305,24 +321,39 @@ class Names(ABC):
     def expand(
         self,
         definition: Definition,
-        indices: Mapping[str, Index],
+        indices: Mapping[Name, Index],
         env: Env,
-        parameters: frozenset[str] = frozenset(),
+        parameters: frozenset[Name] = frozenset(),
     ) -> Node:
-        head = definition.head
-        if id(definition.line) in env.expanding:
-            raise definition.line.error(f"{definition.left} is defined in terms of itself")
-        assert definition.body
-        inside = env.entering(id(definition.line), indices, parameters)
-        node = self.read(self.setting.scoped(definition.body), inside)
-        declared = self.setting.variables.get(head.name) if head.parameters is None else None
+        head, body = definition.head, definition.body
+        assert body
+        if not definition.statement:
+            return self.read(body, env)
+        if id(definition.statement) in env.expanding:
+            raise definition.statement.error(f"{definition.left} is defined in terms of itself")
+        node = self.read(
+            self.setting.scoped(body), env.entering(id(definition.statement), indices, parameters)
+        )
+        declared = self.setting.variables.get(head.name.whole) if head.parameters is None else None
         if declared and not head.indices:
+            self.widen(*[node] * bool(declared.lengths), rank=len(declared.lengths))
             node = shapes.with_shape(node, declared.shape, "the definition and the declaration")
-        elif declared and head.mark == BY_SUBSCRIPT and node.is_scalar:
-            lengths = [dim for dim in declared.shape if not dim.is_one]
-            for index, dim in zip(indices.values(), lengths, strict=False):
+        elif declared and head.name.family == "_" and node.is_scalar:
+            for index, dim in zip(indices.values(), declared.lengths, strict=False):
                 self.fit(index, dim)
         if head.squared:
             node = shapes.root(node)
             self.roots.add(node)
         return node
+
+
+def unknown(label: str, arguments: Iterable[Node], shape: Shape = SCALAR, values: Domain = REAL) -> Node:
+    """A smooth function about which nothing else is known."""
+    inputs, values = list(arguments), Domain(values.lower, values.upper)
+
+    def entry(*place: Index | None) -> Node:
+        return Node(
+            "unknown", *(Node("index", data=each) for each in place if each), *inputs, data=(label, values)
+        )
+
+    return shapes.table(shape, entry)

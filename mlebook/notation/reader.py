@@ -1,179 +1,121 @@
 """Nested syntax to the shape-checked tree."""
 
-from collections.abc import Container, Mapping
-from dataclasses import replace
+from collections.abc import Callable, Sequence
 from fractions import Fraction
+from functools import cache
 from itertools import pairwise
 
-from mlebook.notation import shapes
+from mlebook.latex.errors import NotationError
+from mlebook.latex.names import Name
+from mlebook.latex.parser import parse
+from mlebook.latex.syntax import Syntax
+from mlebook.notation import binders, derivatives, shapes
 from mlebook.notation.calls import is_function, resolve
-from mlebook.notation.derivatives import at, derivative, primed
+from mlebook.notation.declarations import Declarations
 from mlebook.notation.expectations import expectation
-from mlebook.notation.lookup import Env, Names
-from mlebook.notation.names import BY_SUBSCRIPT, INDEX_LETTERS, letters_in_label
-from mlebook.notation.qualifiers import qualifier
-from mlebook.notation.scope import free_letters
-from mlebook.notation.shapes import Misfit
-from mlebook.notation.syntax import Syntax
-from mlebook.notation.tree import Index, Node, Nudge, Relation, Size, in_words, number
+from mlebook.notation.guesses import MATRIX, VECTOR, Guesses
+from mlebook.notation.indices import Env
+from mlebook.notation.library import FORMULAS, LAWS
+from mlebook.notation.lookup import Names, unknown
+from mlebook.notation.relations import compared
+from mlebook.notation.shapes import Misfit, Unreadable
+from mlebook.notation.statements import COMPARISONS, Statement
+from mlebook.notation.tree import ONE, Index, Node, Nudge, Size, number
 
 MAX_READS = 50_000
 MAX_WEIGHT = 2_000_000
 MAX_DEPTH = 150
-_SIMPLE = {
-    "add": shapes.add,
-    "negative": shapes.negative,
-    "divide": shapes.divide,
-    "odot": shapes.elementwise,
-    "inner": shapes.inner,
-    "factorial": shapes.factorial,
-    "binom": shapes.binomial,
-    "abs": shapes.bars,
-    "bracket": lambda node: node,
-    "sqrt": lambda node: shapes.power(shapes.scalar(node, "the argument of a root"), number(Fraction(1, 2))),
-    "root": lambda order, node: shapes.power(node, shapes.divide(number(1), order)),
-}
-_SCALAR_ORDER = {"prec": "<", "preceq": "<=", "succ": ">", "succeq": ">="}
-
-
-def _compared(relation: str, sides: list[Node]) -> tuple[str, list[Node]]:
-    is_order = relation in _SCALAR_ORDER.values()
-    columns = [side for side in sides if side.shape[1].is_one and not side.is_scalar]
-    if is_order and columns and any(side.op == "number" for side in sides):  # w > 0 speaks of each component
-        index = Index("i", columns[0].shape[0])
-        sides = [shapes.component(side, index, None) if side in columns else side for side in sides]
-    sides = shapes.alike(sides, "the two sides")
-    if sides[0].is_scalar:
-        return _SCALAR_ORDER.get(relation, relation), sides
-    if is_order:
-        raise Misfit(rf"each side is {in_words(sides[0].shape)}; use \preceq, or compare components")
-    if relation in _SCALAR_ORDER:
-        shapes.square(sides[0], "this relation")
-    return relation, sides
-
-
-def _check_pairs(sides: list[Syntax], free: Container[str]) -> None:
-    """If j is found nowhere else, a sum over i ≠ j is surely meant to run over both."""
-    parts = [part for side in sides for part in side.walk()]
-    for total in (part for part in parts if part.kind == "sum"):
-        for other in (limit.children[0] for limit in total.scripts if limit.kind == "except"):
-            is_elsewhere = any(
-                part.value == other.value and not total.start <= part.start < total.end for part in parts
-            )
-            if other.value in free and other.value in free_letters(total.children[0]) and not is_elsewhere:
-                raise other.error(f"if {other.source} runs too, give it a sum of its own")
+_T = Name("T")
 
 
 class Reader(Names):
     reads = 0
-    letters: frozenset[str] = frozenset()  # the free indices of every relation so far
-
-    def relation(
-        self, sides: list[Syntax], relation: str, place: Syntax, ranges: Mapping[str, Size]
-    ) -> Relation:
-        said = qualifier(place.text)
-        spans = {letter: Size(size) for letter, size in said.ranges.items()} | dict(ranges)
-        self.free = {letter: self.new_index(letter, size) for letter, size in spans.items()}
-        nodes = [self.read(side, Env()) for side in sides]
-        _check_pairs(sides, self.free)
-        try:
-            relation, nodes = _compared(relation, nodes)
-            for pair in (*said.distinct, *self.setting.statements.distinct):
-                is_used = all(letter in self.free for letter in pair)
-                if not is_used and (pair in said.distinct or self.assumed.keys() & pair):
-                    raise Misfit(f"{pair[0]} ≠ {pair[1]} is read only where both are free indices")
-                if is_used:
-                    if relation not in ("=", "<=", ">="):
-                        raise Misfit(f"a strict relation cannot be limited to {pair[0]} ≠ {pair[1]}")
-                    apart = shapes.subtract(number(1), shapes.delta(*(self.free[letter] for letter in pair)))
-                    nodes = [shapes.multiply(apart, node) for node in nodes]
-        except Misfit as misfit:
-            raise sides[1].error(str(misfit)) from None
-        self.letters |= set(self.free)
-        return Relation(nodes[0], relation, nodes[1], place.source)
-
-    def settle(self, relations: list[Relation]) -> None:
-        if clash := sorted(self.letters & self.assumed.keys()):
-            raise Misfit(f"{clash[0]} is used both as a number and as an index")
-        self.ranges.settle((side for each in relations for side in (each.left, each.right)), self.usual_size)
-        signed = {
-            line.children[0].source
-            for line in self.setting.hypotheses
-            if line.value in ((">",), (">=",)) and line.children[1].spelled() == "0"
-        }
-        for node in (node for each in relations for node in each.nodes() if node in self.roots):
-            if node.source not in signed:
-                raise Misfit(
-                    rf"only the square of {node.source} is defined; add {node.source} \ge 0 to the setting"
-                )
-        for size in {*(dim.size for _, dim in self.ranges.uses), *self.setting.dimensions}:
-            if size and size.name:
-                self.size(size.name)
-
-    def usual_size(self, letter: str) -> str:
-        """i counts to n, and k to K if there is one. Other letters have ranges of their own."""
-        counts = [
-            name for name in (("n", "N") if letter == "i" else (letter.upper(),)) if name in self.size_names
-        ]
-        is_n_free = letter == "i" and "n" not in {*self.variables, *self.letters, *self.setting.definitions}
-        return counts[0] if counts else "n" if is_n_free else f"n_{{{letter}}}"
 
     def read(self, syntax: Syntax, env: Env) -> Node:
         self.reads += 1
         try:
-            node = self.build(syntax, env)
+            if simple := _SIMPLE.get(syntax.kind):
+                node = simple(*self.operands(syntax, env))
+            else:
+                node = _RULES[syntax.kind](self, syntax, env)
         except Misfit as misfit:
-            raise syntax.error(str(misfit)) from None
+            if not (self.setting.is_open and isinstance(misfit, Unreadable) and syntax.text):
+                raise syntax.error(str(misfit)) from None
+            node = self.opaque(syntax, env)
         if self.reads > MAX_READS or node.weight > MAX_WEIGHT or node.depth > MAX_DEPTH:
             raise syntax.error(
                 "with its definitions written out, this formula is too large or too deeply nested"
             )
-        node.source = node.source or syntax.source
+        node.written = node.written or syntax
         return node
 
-    def build(self, syntax: Syntax, env: Env) -> Node:
-        def operands() -> list[Node]:
-            return [self.read(child, env) for child in syntax.children]
+    def operands(self, syntax: Syntax, env: Env) -> list[Node]:
+        return [self.read(child, env) for child in syntax.children]
 
-        match syntax.kind:
-            case "number":
-                return number(Fraction(syntax.value))
-            case "name" if not is_function(self, syntax, env):
-                return self.named(self.name(syntax, env), syntax, env)
-            case "name" | "call":
-                call = resolve(self, syntax, env)
-                return self.named(call.body(call.env), syntax, env)
-            case "primed":
-                return primed(self, syntax.children[0], syntax.value, env)
-            case "product":
-                return self.product(syntax, env)
-            case "dot":
-                left, right = operands()
-                are_columns = (
-                    left.shape[1].is_one and right.shape[1].is_one and not (left.is_scalar or right.is_scalar)
-                )
-                return shapes.inner(left, right) if are_columns else shapes.multiply(left, right)
-            case "power" | "transpose" | "prime":
-                return self.raised(syntax, env)
-            case "norm":
-                return shapes.norm(operands()[0], syntax.value)
-            case "component":
-                return self.pick(self.read(syntax.children[0], env), syntax.children[1:], env)
-            case "apply":
-                return self.applied(syntax, env)
-            case "sum" | "prod":
-                return self.big_operator(syntax, env)
-            case "derivative":
-                return derivative(self, syntax, env)
-            case "at":
-                return at(self, syntax, env)
-        return _SIMPLE[syntax.kind](*operands())  # type: ignore[operator]
+    def opaque(self, syntax: Syntax, env: Env) -> Node:
+        """Equal only to itself, and a function of each name in it and of all that the claim differentiates by."""
+        inputs, self.guesses.is_consulted = [], True
+        found = {
+            part.value: part
+            for part in syntax.walk()
+            if part.kind == "name" and not is_function(self, part, env)
+        }
+        found |= {
+            each: syntax.but(kind="name", value=each, children=())
+            for name in found
+            for each in name.labels
+            if each in env.indices
+        }
+        found |= {
+            each: syntax.but(kind="name", value=each, children=())
+            for each in self.guesses.variables
+            if each not in found
+        }
+        for name, part in found.items():
+            is_known = any(
+                name in each for each in (env.values, env.indices, self.variables, self.setting.definitions)
+            )
+            if is_known or name.is_lower_case or env.is_averaged or part.children:
+                inputs += self._input(part, env)
+        label = "".join(syntax.source.split())
+        self.doubts[label] = f"${syntax.source}$ is not read, and is taken as it stands"
+        return unknown(f"{label}.", inputs)
 
-    @staticmethod
-    def named(node: Node, syntax: Syntax, env: Env) -> Node:
+    def _input(self, part: Syntax, env: Env) -> list[Node]:
+        """What a name in an opaque term stands for. An index that the term itself binds is no input."""
+        is_bound = all(leaf.kind != "name" or leaf.value in env.indices for leaf in part.children)
+        if part.value in self.scope.letters and part.value not in {
+            *env.indices,
+            *self.free,
+            *env.values,
+            *self.variables,
+        }:
+            return []
+        try:
+            if part.children and is_bound:
+                return [self.name(part, env)]
+            if part.children and (self.is_array(part.value.whole) or part.value.whole in env.values):
+                part = part.but(value=part.value.whole)
+            return [self.whole(part.but(children=()), env)]
+        except (Misfit, NotationError):
+            if part.value in self.setting.definitions or part.value in env.changes:
+                raise part.error(f"{part.source} cannot be read here") from None
+            return []
+
+    def named(self, syntax: Syntax, env: Env) -> Node:
         """Messages call a defined quantity by its name, and an argument by what was passed."""
+        if syntax.kind == "name" and not is_function(self, syntax, env):
+            node = self.name(syntax, env)
+        elif syntax.scripts and not any(
+            each.head.signature == syntax.value and each.body
+            for each in self.setting.functions.get(syntax.children[0].value, ())
+        ):
+            node = self.opaque(syntax.scripts[0], env)  # the probability of an event
+        else:
+            call = resolve(self, syntax, env)
+            node = call.body(call.env)
         if syntax.value not in env.values or syntax.children:
-            node.source = syntax.source
+            node.written = syntax
         return node
 
     def product(self, syntax: Syntax, env: Env) -> Node:
@@ -182,29 +124,74 @@ class Reader(Names):
                 continue
             names = [part for part in head.walk() if part.kind in ("name", "call")]
             if head.kind == "bracket" and names and all(is_function(self, part, env) for part in names):
-                raise head.error("call each function on its own")
-            key = head.value + BY_SUBSCRIPT * bool(head.children) if head.kind == "name" else None
-            if key in self.setting.definitions and head.value not in env.values:
-                raise head.error(
+                raise Unreadable("call each function on its own")
+            if (
+                head.kind == "name"
+                and head.value in self.setting.definitions
+                and head.value not in env.values
+                and self.setting.definitions[head.value].statement
+            ):
+                raise Unreadable(
                     f"{head.source} is defined without arguments; drop the brackets, or give it some"
                 )
-        return shapes.multiply(*(self.read(child, env) for child in syntax.children))
+        return self.multiplied(self.operands(syntax, env), env)
+
+    def multiplied(self, factors: list[Node], env: Env) -> Node:
+        """By habit scalars come first, and capitals beside an array or each other are matrices."""
+        for left, right in pairwise(factors):
+            first, second = (self.origins.get(each, Name("")).is_capital for each in (left, right))
+            if (
+                first
+                and (not right.shape[0].is_one or (second and not env.is_averaged))
+                and not (env.is_averaged and self.origins[left] in self.guesses.random)
+            ):
+                self.widen(left, why="habit")
+            if not left.shape[1].is_one and right.op != "power":
+                self.widen(right, why="habit")
+        return shapes.multiply(*factors)
+
+    def dot(self, syntax: Syntax, env: Env) -> Node:
+        left, right = factors = self.operands(syntax, env)
+        if any(
+            self.origins.get(part) in self.guesses.general
+            for each in factors
+            if not each.is_scalar
+            for part in each.walk()
+        ):
+            self.widen(*factors[left.is_scalar :], rank=VECTOR, why="place")
+        are_columns = all(each.shape[1].is_one and not each.is_scalar for each in factors)
+        return shapes.inner(left, right) if are_columns else shapes.multiply(left, right)
+
+    def vectors(self, syntax: Syntax, env: Env) -> list[Node]:
+        """The operands of a norm or an inner product."""
+        self.widen(*(nodes := self.operands(syntax, env)), why="place")
+        return nodes
+
+    def bars(self, syntax: Syntax, env: Env) -> Node:
+        (operand,) = syntax.children
+        if operand.kind == "name" and operand.value in self.setting.survey.sets:
+            index = self.new_index(operand.value)
+            return Node("sum", binders.membership(self, operand.value, index), data=(index, ()))
+        node = self.read(operand, env)
+        self.widen(
+            *[node] * (self.origins.get(node, Name("")).is_capital and not env.is_averaged), why="habit"
+        )
+        return shapes.bars(node)
 
     def raised(self, syntax: Syntax, env: Env) -> Node:
         written, *above = syntax.children
-        if syntax.kind == "prime":
-            order, function = 1, written
-            while function.kind == "prime":
-                order, function = order + 1, function.children[0]
-            if is_function(self, function, env):
-                return primed(self, function, order, env)
+        order, function = 1, written
+        while function.kind == "prime":
+            order, function = order + 1, function.children[0]
+        if syntax.kind == "prime" and is_function(self, function, env):
+            return derivatives.primed(self, function, order, env)
         base = self.read(written, env)
-        exponent = above[0] if above else None
-        is_inverted = exponent is not None and exponent.kind == "negative"
-        letter = exponent.children[0] if exponent and is_inverted else exponent
-        is_t = letter is not None and letter.kind == "name" and letter.value == "T"
-        is_transpose = not exponent or (
-            is_t and not (base.is_scalar and ("T" in env.values or self.scope.knows("T")))
+        is_inverted = bool(above) and above[0].kind == "negative"
+        letter = above[0].children[0] if is_inverted else above[0] if above else None
+        is_t = (
+            letter is not None
+            and letter.value == _T
+            and not (base.is_scalar and (_T in env.values or self.scope.knows(_T)))
         )
         is_entry = (
             written.kind == "name"
@@ -212,111 +199,240 @@ class Reader(Names):
             and base.op == "component"
             and all(base.data)
         )
-        if is_entry and (is_transpose or is_inverted):
-            raise Misfit(r"is this of the matrix or of its entry? Write (A^{-1})_{ij} or 1/A_{ij}")
-        if is_transpose:
-            if written.kind == "name" and base.op == "variable" and base.data[0].key in self.assumed:
-                raise Misfit(rf"{written.source} is not declared; say what it is, as in x \in \mathbb{{R}}^d")
-            if base.is_scalar and (syntax.kind == "prime" or is_inverted):
-                raise Misfit(
-                    "a prime or an inverse transpose is read only on a function, a vector or a matrix"
-                )
-            if is_t and (base.op in ("power", "function") or all(node.is_scalar for node in base.walk())):
-                raise Misfit("T is not declared, and a scalar has no need of a transpose")
-            return shapes.transpose(shapes.power(base, number(-1)) if is_inverted else base)
-        assert exponent
-        value = self.read(exponent, env)
-        if written.kind == "name" and exponent.kind == "bracket":
-            first = next(part for part in exponent.walk() if part.kind not in ("bracket", "add"))
-            is_counter = first.value in INDEX_LETTERS and first.value in self.assumed
-            if base.op != "constant" and (is_counter or first.value in {*env.indices, *self.free}):
-                raise Misfit(f"{syntax.source} is not declared; for a power, write braces and no brackets")
-        return shapes.power(base, value)
+        if is_entry and (is_t or not above or is_inverted):
+            raise Unreadable(r"is this of the matrix or of its entry? Write (A^{-1})_{ij} or 1/A_{ij}")
+        if is_t or not above:
+            return self._transposed(base, syntax.kind, is_inverted)
+        if is_inverted and letter and letter.value == "1":
+            capitals = [part for part in base.walk() if self.origins.get(part, Name("")).is_capital]
+            self.widen(*capitals[:1] * base.is_scalar, why="habit")
+        exponent = self.read(above[0], env)
+        # 2^x of a vector is taken by component. x^2 of a vector is written for too many things to be read.
+        return (
+            shapes.by_component(shapes.power, base, exponent)
+            if base.is_scalar and base.op != "constant"
+            else shapes.power(base, exponent)
+        )
+
+    def _transposed(self, base: Node, kind: str, is_inverted: bool) -> Node:
+        if kind != "prime" or not self.setting.is_open:
+            self.widen(base, rank=MATRIX if is_inverted else 0)
+        if base.is_scalar and (kind == "prime" or is_inverted):
+            raise Unreadable(
+                "a prime or an inverse transpose is read only on a function, a vector or a matrix"
+            )
+        if kind == "power" and (
+            base.op in ("power", "function") or all(node.is_scalar for node in base.walk())
+        ):
+            raise Misfit("T is not declared, and a scalar has no need of a transpose")
+        return shapes.transpose(shapes.power(base, number(-1)) if is_inverted else base)
 
     def applied(self, syntax: Syntax, env: Env) -> Node:
         function, signature, primes = syntax.value
         if function in ("E", "Var", "Cov") and not primes:
             return expectation(self, syntax, env)
-        if (function, signature) not in shapes.FUNCTIONS or (
-            primes and function not in ("gamma", "digamma", "erf")
+        arguments = self.operands(syntax, env)
+        if function.endswith(" density"):
+            return self._density(function.removesuffix(" density"), arguments)
+        key = function, len(arguments)
+        if (
+            (key not in shapes.FUNCTIONS and key not in FORMULAS)
+            or set(signature) - set(".,")
+            or (primes and function in ("det", "tr", "diag", "max", "min"))
         ):
-            raise Misfit(f"{function} cannot be read with these arguments")
-        arguments = [self.read(child, env) for child in syntax.children]
+            raise Unreadable(f"{function} cannot be read with these arguments")
+        if function in ("det", "tr", "diag"):
+            self.widen(*arguments, rank=MATRIX if function != "diag" else 0, why="habit")
         nudges = [Nudge() for _ in range(primes)]
         if nudges:
-            arguments = [shapes.add(arguments[0], *(Node("nudge", data=nudge) for nudge in nudges))]
-        node = shapes.FUNCTIONS[function, signature](*arguments)
+            arguments[0] = shapes.add(arguments[0], *(Node("nudge", data=nudge) for nudge in nudges))
+        node = (
+            shapes.FUNCTIONS[key](*arguments)
+            if key in shapes.FUNCTIONS
+            else shapes.by_component(lambda *each: _formula(FORMULAS[key], "xy", each), *arguments)
+        )
         for nudge in nudges:
             node = Node("derivative", node, data=nudge)
         for base in syntax.scripts:
             node = shapes.divide(node, shapes.function("log", self.read(base, env)))
         return node
 
-    def big_operator(self, syntax: Syntax, env: Env) -> Node:
-        letter, limits = syntax.value, {limit.kind: limit.children for limit in syntax.scripts}
-        first, last = (self.limit(limits[end][0], env) if end in limits else None for end in ("from", "to"))
-        if first and not last:
-            raise Misfit("the upper limit is missing")
-        listed = [self.read(value, env) for value in limits.get("among", ())]
-        if any(value.op != "number" for value in listed) or len({value.data for value in listed}) < len(
-            listed
-        ):
-            raise Misfit("the set must list different numbers")
-        if first == Size("", 0) and last and not last.name and 0 <= last.offset <= 20:
-            listed = [number(value) for value in range(last.offset + 1)]
-        if listed:
-            declared = self.setting.variables.get(letter)
-            if any(part.kind == "name" and letter in letters_in_label(part.value) for part in syntax.walk()):
-                raise Misfit(f"{letter} runs over values here, so it cannot also be part of a name")
-            if declared and not all(value.data in declared.domain for value in listed):
-                raise Misfit(f"{letter} is declared with another range; sum over a different letter")
-            if "except" in limits or ("among" in limits and last):
-                raise Misfit("these limits cannot be combined")
-            outer = replace(
-                env, indices={name: index for name, index in env.indices.items() if name != letter}
-            )
-            terms = [self.read(syntax.children[0], outer.bind({letter: value})) for value in listed]
-            return (
-                shapes.add(*terms)
-                if syntax.kind == "sum"
-                else shapes.multiply(*(shapes.scalar(term, "each factor") for term in terms))
-            )
-        if first not in (None, Size("", 1), Size("", 2)) or (last and not last.name and last.offset < 1):
-            raise Misfit("the checker reads an index that starts at 1 or 2 and ends at a size")
-        skipped = [Index("1", position=Size("", 1))] if first == Size("", 2) else []
-        if last and last.name and last.offset < 0 and last not in self.setting.dimensions:
-            if last.offset < -1:
-                raise Misfit(
-                    f"the upper limit may be {last.name} or {last.name} - 1, or a declared dimension"
-                )
-            last = Size(last.name)
-            skipped.append(Index(last.name, position=last))
-        index = self.new_index(letter, last or self.setting.index_sizes.get(letter))
-        skipped += [self.index(leaf, env) for leaf in limits.get("except", ())]
-        for other in skipped:
-            self.fit(other, index.dim)
-        body = self.read(syntax.children[0], replace(env, indices={**env.indices, letter: index}))
-        if syntax.kind == "prod":
-            shapes.scalar(body, "each factor of a product")
-        return Node(syntax.kind, body, data=(index, tuple(skipped)), shape=body.shape)
+    def _density(self, name: str, arguments: list[Node]) -> Node:
+        if len(arguments) != len(LAWS[name].parameters) + 1:
+            raise Unreadable(f"this distribution takes {len(LAWS[name].parameters)} parameters")
+        if name == "normal":
+            self.widen(*[arguments[2]] * self.origins.get(arguments[2], Name("")).is_capital, why="habit")
+            name = name if all(each.is_scalar for each in arguments) else "multivariate normal"
+        law = LAWS[name]
+        if law.convention:
+            self.notes[name] = f"the {name} distribution {law.convention}"
+        if law.is_of_vector:
+            self.widen(*arguments[:2], rank=VECTOR)
+            self.widen(*arguments[2:], rank=MATRIX)
+            arguments[:2] = shapes.alike(arguments[:2], "the value and the parameter")
+        else:
+            arguments = [shapes.scalar(each, "each argument of this density") for each in arguments]
+        domains = (law.support, *law.parameters)
+        return _formula(
+            law.density, "xab", [shapes.within(*pair) for pair in zip(arguments, domains, strict=True)]
+        )
 
-    def limit(self, syntax: Syntax, env: Env) -> Size:
-        node = self.read(syntax, env)
-        name, offset = "", Fraction(0)
-        for term in node.args if node.op == "add" else (node,):
-            if term.op == "number":
-                offset += term.data
-            elif (
-                term.op == "variable"
-                and not name
-                and term.is_scalar
-                and not term.data[1]
-                and term.data[0].key in self.size_names
-            ):
-                name = term.data[0].key
-            else:
-                offset = Fraction(1, 2)
-                break
-        if offset.denominator != 1:
-            raise syntax.error("a limit must look like 1, n or K - 1, where n and K are sizes")
-        return Size(name, int(offset))
+    def mean(self, syntax: Syntax, env: Env) -> Node:
+        """The mean of a family or a vector."""
+        index, letter = self.new_index(Name("i")), Name(r"\iota")
+        member = self.name(
+            syntax.but(kind="name", children=(syntax.but(kind="name", value=letter),)),
+            env.running(letter, index),
+        )
+        total, count = (Node("sum", each, data=(index, ()), shape=each.shape) for each in (member, number(1)))
+        return shapes.divide(total, count)
+
+    def listing(self, syntax: Syntax, env: Env) -> Node:
+        """x_1, ..., x_n as an argument: a vector, or a matrix with a row for each."""
+        general, low, high = syntax.children
+        if low.value != "1" or high.kind not in ("name", "number") or high.children:
+            raise Unreadable("a list must run from 1 to a size")
+        index = self.new_index(
+            syntax.value, Size(str(high.value)) if high.kind == "name" else Size("", int(high.value))
+        )
+        member = self.read(general, env.running(syntax.value, index))
+        if not member.shape[1].is_one:
+            raise Unreadable("the checker does not read a list of matrices")
+        inner = None if member.is_scalar else Index("", member.shape[0])
+        return Node(
+            "table",
+            shapes.component(member, inner, None),
+            data=(index, inner),
+            shape=(index.dim, inner.dim if inner else ONE),
+        )
+
+    def cases(self, syntax: Syntax, env: Env) -> Node:
+        if any(first.kind != "test" != second.kind for first, second in pairwise(syntax.children)):
+            raise Misfit('only the last case can be "otherwise"')
+        values = iter(
+            shapes.alike(
+                [self.read(each, env) for each in syntax.children if each.kind != "test"], "the cases"
+            )
+        )
+        parts = [self._test(each, env) if each.kind == "test" else next(values) for each in syntax.children]
+        if (
+            syntax.children[0].value == "1"
+            and [each.op for each in parts] == ["number", "delta", "number"]
+            and parts[2].data == 0
+        ):
+            return parts[1]
+        return Node(
+            "cases",
+            *(
+                _holds("=", each, number(1)) if each.op == "delta" and at % 2 else each
+                for at, each in enumerate(parts)
+            ),
+            shape=parts[0].shape,
+        )
+
+    def _test(self, syntax: Syntax, env: Env) -> Node:
+        """A comparison of two indices is a delta. A chain of comparisons holds where the product of their indicators is 1."""
+        signs = [COMPARISONS[sign] for sign in syntax.value]
+        is_index = [
+            each.kind == "name"
+            and (
+                each.value in env.indices
+                or (each.value in self.scope.letters and each.value not in {*self.variables, *env.values})
+            )
+            for each in syntax.children
+        ]
+        if signs in (["="], ["!="]) and all(is_index):
+            first, second = self.indices(syntax.children, env)
+            self.fit(first, second.dim)
+            return (
+                shapes.delta(first, second)
+                if signs == ["="]
+                else _holds("=", shapes.delta(first, second), number(0))
+            )
+        pairs = (
+            compared(self, sign, list(pair))
+            for sign, pair in zip(signs, pairwise(self.operands(syntax, env)), strict=True)
+        )
+        tests = [
+            _holds(sign, *(shapes.scalar(each, "each side of a condition") for each in pair))
+            for sign, pair in pairs
+        ]
+        return (
+            tests[0]
+            if len(tests) == 1
+            else _holds(
+                "=",
+                shapes.multiply(*(Node("cases", number(1), each, number(0)) for each in tests)),
+                number(1),
+            )
+        )
+
+
+def _holds(sign: str, left: Node, right: Node) -> Node:
+    return Node("holds", left, right, data=(sign, ()))
+
+
+@cache
+def _library(text: str, letters: str) -> tuple[Declarations, Syntax]:
+    formula = parse(text)
+    bare = [parse(letter) for letter in letters]
+    setting = Declarations((), [Statement(each, "=", formula) for each in bare])
+    return setting, setting.scoped(formula)
+
+
+def _formula(text: str, letters: str, arguments: Sequence[Node]) -> Node:
+    """A formula of the library, read apart from the setting, whose names it must not see."""
+    setting, formula = _library(text, letters)
+    try:
+        node = Reader(setting, {}, Guesses()).read(
+            formula, Env(values=dict(zip(map(Name, letters), arguments, strict=False)))
+        )
+    except NotationError as error:
+        raise Misfit(error.message) from None
+    for part in node.walk():  # its own letters would mean nothing in a message
+        part.written = None if part.written and part.written.text == text else part.written
+    return node
+
+
+_SIMPLE: dict[str, Callable[..., Node]] = {
+    "negative": shapes.negative,
+    "divide": shapes.divide,
+    "odot": shapes.elementwise,
+    "factorial": shapes.factorial,
+    "binom": shapes.binomial,
+    "bracket": lambda node: node,
+    "sqrt": lambda node: shapes.by_component(shapes.power, node, number(Fraction(1, 2))),
+    "root": lambda order, node: shapes.power(node, shapes.divide(number(1), order)),
+    "tuple": lambda *entries: shapes.matrix([[entry] for entry in entries]),
+}
+_RULES: dict[str, Callable[[Reader, Syntax, Env], Node]] = {
+    "number": lambda _, syntax, __: number(Fraction(syntax.value)),
+    "add": lambda reader, syntax, env: shapes.add(*reader.matched(reader.operands(syntax, env))),
+    "inner": lambda reader, syntax, env: shapes.inner(*reader.vectors(syntax, env)),
+    "norm": lambda reader, syntax, env: shapes.norm(*reader.vectors(syntax, env), syntax.value),
+    "matrix": lambda reader, syntax, env: shapes.matrix(
+        [reader.operands(line, env) for line in syntax.children]
+    ),
+    "component": lambda reader, syntax, env: reader.pick(
+        reader.read(syntax.children[0], env), syntax.children[1:], env
+    ),
+    "primed": lambda reader, syntax, env: derivatives.primed(reader, syntax.children[0], syntax.value, env),
+    **dict.fromkeys(["name", "call"], Reader.named),
+    **dict.fromkeys(["power", "transpose", "prime"], Reader.raised),
+    **dict.fromkeys(["sum", "prod"], binders.big_operator),
+    "product": Reader.product,
+    "dot": Reader.dot,
+    "abs": Reader.bars,
+    "apply": Reader.applied,
+    "mean": Reader.mean,
+    "listing": Reader.listing,
+    "cases": Reader.cases,
+    "opaque": Reader.opaque,
+    "derivative": derivatives.derivative,
+    "gradient": derivatives.gradient,
+    "at": derivatives.at,
+    "point": derivatives.at_point,
+    "integral": binders.integral,
+    "ends": binders.ends,
+    "optimum": binders.optimum,
+}

@@ -1,6 +1,6 @@
 """How a formula was read, for a reader who meant something else."""
 
-from mlebook.notation.syntax import Syntax, without_layout
+from mlebook.latex.syntax import Syntax, without_layout
 
 
 def bracketed(node: Syntax, start: int, end: int) -> str:

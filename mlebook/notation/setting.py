@@ -1,36 +1,28 @@
 """A setting, checked for shapes, and the steps of a claim read in it."""
 
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager, suppress
-from dataclasses import dataclass
 from functools import partial
-from itertools import islice, product
 from typing import TypeVar
 
-from mlebook.notation.declarations import COMPARISONS, Declarations, Definition
-from mlebook.notation.errors import NotationError
-from mlebook.notation.lookup import Env
-from mlebook.notation.names import letters_in_label, running_letters, sizes_in
+from mlebook.latex.errors import NotationError
+from mlebook.latex.syntax import Syntax
+from mlebook.notation.claims import Claim, read_claims
+from mlebook.notation.declarations import Declarations
+from mlebook.notation.functions import Definition
+from mlebook.notation.guesses import Guesses, Revised
+from mlebook.notation.indices import Env
+from mlebook.notation.links import Link, read_link
+from mlebook.notation.ranges import Use
 from mlebook.notation.reader import Reader
-from mlebook.notation.reading import bracketed
+from mlebook.notation.relations import relation
 from mlebook.notation.shapes import Misfit
-from mlebook.notation.syntax import Syntax, join, parse
-from mlebook.notation.tree import Dim, Problem, Relation, Size
+from mlebook.notation.statements import Statement, read_line, sound_chains
+from mlebook.notation.tree import Problem, Size
 
-MAX_COPIES = 8
+MAX_LINES = 500
+MAX_REVISIONS = 60
 T = TypeVar("T")
-RELATIONS = dict(zip(COMPARISONS, r"= \ne < \le > \ge \prec \preceq \succ \succeq".split(), strict=True))  # noqa: SIM905
-
-
-@dataclass(frozen=True)
-class Link:
-    """One link of a chain, as it was written and as it was read."""
-
-    left: str
-    relation: str
-    right: str
-    reading: str
-    problem: Problem
 
 
 @contextmanager
@@ -41,145 +33,140 @@ def _shallow(text: str) -> Iterator[None]:
         raise NotationError("the formula is too deeply nested", text) from None
 
 
-class Setting(Declarations):
-    """Declarations, definitions and hypotheses, in any order. Each is checked as it is made."""
+class Setting:
+    """Declarations, definitions and hypotheses, in any order.
 
-    def __init__(self, lines: Iterable[str] = (), letters: Iterable[str] = ()) -> None:
-        lines = (lines,) if isinstance(lines, str) else tuple(lines)
-        if not all(isinstance(line, str) for line in lines):
+    One that `is_open` comes from a document: it is not complete, and what cannot be read in it is opaque.
+    """
+
+    def __init__(self, lines: Iterable[str | Statement] = (), is_open: bool = False) -> None:
+        given = (lines,) if isinstance(lines, str) else tuple(lines)
+        if not all(isinstance(line, str | Statement) for line in given):
             raise TypeError("each line of a setting must be a string of LaTeX")
+        if len(given) > MAX_LINES:
+            raise NotationError(f"the setting has {len(given)} lines; the limit is {MAX_LINES}")
+        self.lines = tuple(line if isinstance(line, str) else line.latex for line in given)
+        self.is_open = is_open
+        self.ranges: dict[Use, Size] = {}  # what each index letter and each family is seen to run over
         with _shallow(""):
-            super().__init__(lines, letters)
-            for definition in self.definitions.values():
-                self._survey(definition)
-            for definition in (each for overloads in self.functions.values() for each in overloads):
-                # A function has no shape until it is called, but its sums show what indices run over.
-                for part in self.scoped(definition.body).walk() if definition.body else ():
-                    if part.kind in ("sum", "prod"):
-                        with suppress(NotationError):
-                            self._survey(definition, part)
-            self._read(None, self._survey_hypotheses)
+            self.statements = tuple(
+                each
+                for line in dict.fromkeys(given)
+                for each in (read_line(line) if isinstance(line, str) else [line])
+            )
+            self.declared = Declarations(self.statements, (), is_open)
+            self._survey()
 
-    def _survey(self, definition: Definition, part: Syntax | None = None) -> None:
-        """Read a definition, or a part of one, and note the ranges that it uses."""
+    def including(self, lines: Iterable[str | Statement]) -> "Setting":
+        return Setting((*self.statements, *lines), self.is_open)
 
-        def read(reader: Reader) -> None:
-            if part:
-                reader.read(part, Env())
-            else:
-                reader.member(
-                    definition.head.key, tuple(map(reader.new_index, definition.head.indices)), Env()
-                )
-            self.ranges = reader.ranges.seen() | self.ranges
+    def _survey(self) -> None:
+        """Read each definition and hypothesis, and note the ranges that they use."""
+        declared = self.declared
+        for definition in (each for each in declared.definitions.values() if each.statement):
+            self._note_ranges(definition.statement, partial(_read_definition, definition))
+        for definition in (each for each in declared.functions.all() if each.body):
+            # A function has no shape until it is called, but its sums show what indices run over.
+            for part in (
+                each for each in declared.scoped(definition.body).walk() if each.kind in ("sum", "prod")
+            ):  # type: ignore[arg-type]
+                with suppress(NotationError):
+                    self._note_ranges(None, partial(Reader.read, syntax=part, env=Env()))
+        self._note_ranges(
+            None, lambda reader: [relation(reader, each, Env()) for each in declared.hypotheses]
+        )
+        self.ranges |= declared.spans
 
-        self._read(definition.line, read)
+    def _note_ranges(self, place: Statement | None, read: Callable[[Reader], object]) -> None:
+        self.ranges = (
+            _read(self.declared, {}, place, lambda reader: (read(reader), reader.ranges.seen())[1])
+            | self.ranges
+        )
 
-    def _survey_hypotheses(self, reader: Reader) -> None:
-        for line in self.hypotheses:
-            self._hypothesis(reader, line, {})
-        self.ranges = reader.ranges.seen() | self.ranges | self.spans
-
-    def links(self, claim: str) -> list[Link]:
+    def links(self, claim: str, previous: Claim | None = None) -> list[Link]:
         if not isinstance(claim, str):
             raise TypeError("a claim must be a string of LaTeX")
         with _shallow(claim):
-            chain = parse(claim, self.words)
-            if chain.kind == "list":
-                raise chain.children[1].error("give one claim at a time")
-            if chain.kind == "continuation":
-                raise chain.error("the left side is missing")
-            if chain.kind != "relation":
-                raise chain.error(r"this is an expression; a claim needs a relation such as = or \le")
-            for relation, side in zip(chain.value, chain.children[1:], strict=True):
-                if relation not in COMPARISONS and relation != "equiv":
-                    hint = (
-                        "a definition or declaration belongs in the setting"
-                        if relation in (":=", "in", "sim")
-                        else "the checker cannot prove this kind of relation"
-                    )
-                    raise side.error(hint)
-            return self._reading(chain)._links(chain.children, chain.value, sizes_in(chain))
+            return self.read(read_claims(claim, previous))
+
+    def read(self, claims: Sequence[Claim]) -> list[Link]:
+        """The steps of one chain. Where one has to guess an index's range, the next guesses the same."""
+        ranges, links = dict(self.ranges), []
+
+        def read(claim: Claim, reader: Reader) -> Link:
+            link = read_link(reader, claim)
+            ranges.update({use: dim.size for use, dim in reader.ranges.guessed if dim.size})
+            return link
+
+        for claim in claims:
+            with _shallow(claim.left.text):
+                declared = Declarations((*self.statements, *claim.conditions), claims, self.is_open)
+                links.append(_read(declared, ranges, claim, partial(read, claim)))
+        return links
 
     def expression(self, text: str) -> Problem:
         """An expression alone, as the left side of a problem."""
-        with _shallow(text):
-            row = parse(text, self.words)
-            return self._reading(row)._links((row, row), ("=",), sizes_in(row))[0].problem
+        chain, *others = sound_chains(text)
+        if others or chain.signs or chain.beside:
+            raise chain.whole.error("expected one expression here, not a list or a relation")
+        return self.side(chain.sides[0]).problem
 
-    def _reading(self, claim: Syntax) -> "Setting":
-        """A sum over r in the claim shows that the setting's w_r is a family, and not one number."""
-        if not running_letters(claim) - self.statements.letters:
-            return self
-        labels = {letter for key in (*self.scope.values, *self.functions) for letter in letters_in_label(key)}
-        letters = running_letters(claim) & labels - self.statements.letters
-        return Setting(self.lines, letters | self.statements.letters) if letters else self
+    def side(self, side: Syntax) -> Link:
+        return self.read([Claim(side, "=", side)])[0]
 
-    def _links(self, rows: tuple[Syntax, ...], relations: tuple[str, ...], sizes: set[str]) -> list[Link]:
-        links, ranges = [], dict(self.ranges)
-        for position, relation in enumerate(relations):
-            sides = rows[position : position + 2]
-            read = partial(self._link, sides, "=" if relation == "equiv" else relation, ranges)
-            links.append(self._read(sides[0], read, sizes, ranges))
-        return links
 
-    def _link(self, rows: tuple[Syntax, ...], relation: str, ranges: dict[str, Size], reader: Reader) -> Link:
-        sides = list(map(reader.scope.expression, rows))
-        claim = reader.relation(sides, relation, join("relation", *rows), {})
-        guessed = [(use, dim) for use, dim in reader.ranges.uses if dim.size is None]
-        reader.settle([claim])
-        hypotheses = self._hypotheses(reader, claim)
-        ranges |= {use: dim.size for use, dim in guessed if dim.size}  # the next link must guess the same
-        problem = Problem(claim, hypotheses, reader.sizes, tuple(reader.assumed.values()))
-        reading = (bracketed(side, row.start, row.end) for side, row in zip(sides, rows, strict=True))
-        sign = RELATIONS[relation]
-        return Link(rows[0].source, sign, rows[1].source, f" {sign} ".join(reading), problem)
+def _read_definition(definition: Definition, reader: Reader) -> None:
+    assert definition.statement
+    name = definition.statement.left.but(kind="name", value=definition.head.name, children=())
+    reader.member(name, tuple(map(reader.new_index, definition.head.indices)), Env())
 
-    def _hypothesis(self, reader: Reader, line: Syntax, ranges: Mapping[str, Size]) -> Relation:
-        return reader.relation(list(map(self.scoped, line.children)), line.value[0], line, ranges)
 
-    def _hypotheses(self, reader: Reader, claim: Relation) -> tuple[Relation, ...]:
-        """One about every member of a family is read once for each range that the step uses it over."""
-        reader.last_places = self.sizes
-        averaged = {node.data[0] for node in claim.nodes() if node.op == "law"}
-        found = []
-        for line in self.hypotheses:
-            first = self._hypothesis(reader, line, {})
-            if averaged & (first.left.free | first.right.free) and not any(
-                line is each for each in self.supports
-            ):
-                raise line.error(
-                    "an expectation cannot be taken over a variable that this hypothesis constrains"
-                )
-            choices = {
-                index: reader.ranges.covering(index.dim) for index in first.indices if index.dim.size is None
-            }
-            choices = {index: sizes for index, sizes in choices.items() if sizes}
-            letters = [index.letter for index in choices]
-            for index, sizes in choices.items():
-                index.dim.unify(Dim(sizes[0]))
-            others = islice(product(*choices.values()), 1, MAX_COPIES)
-            found += [
-                first,
-                *(self._hypothesis(reader, line, dict(zip(letters, sizes, strict=True))) for sizes in others),
+def _read(
+    declared: Declarations, ranges: dict[Use, Size], place: Statement | None, read: Callable[[Reader], T]
+) -> T:
+    """The first reading whose shapes fit. The most general is tried first; its fault is the one reported."""
+    faults: list[NotationError] = []
+    options, tried = [(Guesses(), True)], 0
+    while options:
+        (guesses, stacks), tried = options.pop(0), tried + 1
+        for _ in range(MAX_REVISIONS):
+            reader = Reader(declared, ranges, guesses, stacks)
+            try:
+                return read(reader)
+            except Revised:
+                guesses.is_consulted = False
+            except (NotationError, Misfit) as error:
+                faults.append(_explained(error, reader, place))
+                break
+        if tried == 1:  # y may be a scalar beside the y_i, and so may what is an array only by habit
+            weak = [frozenset([name]) for name in guesses.weak[:4]] + [frozenset(guesses.weak)] * bool(
+                guesses.weak[1:]
+            )
+            options = [(Guesses(), False)] * reader.has_stacked + [
+                (Guesses(scalars=each), True) for each in weak
             ]
-        reader.settle(found)
-        return tuple(found)
+    raise faults[0] if faults else NotationError("too many names here are not declared")
 
-    def _read(
-        self,
-        place: Syntax | None,
-        read: Callable[[Reader], T],
-        sizes: Iterable[str] = (),
-        ranges: Mapping[str, Size] | None = None,
-    ) -> T:
-        """Read with y as the vector of the y_i if that fits, and otherwise as a scalar of its own."""
-        reader = Reader(self, set(sizes), ranges or {}, stack_families=True)
-        try:
-            return read(reader)
-        except (NotationError, Misfit) as error:
-            if reader.has_stacked:
-                with suppress(NotationError, Misfit):
-                    return read(Reader(self, set(sizes), ranges or {}, stack_families=False))
-            if isinstance(error, NotationError):
-                raise
-            raise (place.error(str(error)) if place else NotationError(str(error))) from None
+
+def _explained(error: NotationError | Misfit, reader: Reader, place: Statement | None) -> NotationError:
+    """A misfit of shapes that were guessed is a missing declaration."""
+    guessed = [
+        written
+        for name, written in reader.undeclared.items()
+        if name in reader.guesses.ranks and name not in reader.guesses.general
+    ]
+    if guessed and not reader.setting.is_open:
+        return undeclared(guessed[0])
+    return (
+        error
+        if isinstance(error, NotationError)
+        else place.error(str(error))
+        if place
+        else NotationError(str(error))
+    )
+
+
+def undeclared(name: Syntax) -> NotationError:
+    return name.error(
+        rf"{name.source} is not declared; say what it is, as in {name.source} \in \mathbb{{R}}^d"
+    )

@@ -2,7 +2,9 @@
 
 from collections.abc import Callable
 from fractions import Fraction
+from functools import partial
 
+from mlebook.notation.domains import REAL, Domain
 from mlebook.notation.tree import ONE, Dim, Index, Node, Shape, Size, in_words, number
 
 
@@ -10,10 +12,22 @@ class Misfit(Exception):
     """The reader adds the place, and raises it as a NotationError."""
 
 
+class Unreadable(Misfit):
+    """The formula may be sound, but the checker has no meaning for it. A document takes it as opaque."""
+
+
 def scalar(node: Node, role: str) -> Node:
     if not node.is_scalar:
         raise Misfit(f"{role} must be a scalar, but {node.source or 'this'} is {in_words(node.shape)}")
     return node
+
+
+def within(node: Node, domain: Domain) -> Node:
+    if domain == REAL:
+        return node
+    if node.shape[0].is_one or node.shape[1].is_one:
+        return by_component(lambda each: Node("within", each, data=domain), node)
+    return scalar(node, "this parameter")
 
 
 def square(node: Node, role: str) -> Node:
@@ -44,15 +58,42 @@ def delta(first: Index | None, second: Index | None) -> Node:
     return Node("delta", data=(first, second)) if first else number(1)
 
 
-def column(entries: list[Node]) -> Node:
-    dim = Dim(Size("", len(entries)))
-    places = [Index(str(place), dim, Size("", place)) for place in range(1, len(entries) + 1)]
+def matrix(rows: list[list[Node]]) -> Node:
+    """A matrix that is written out."""
+    if len({len(row) for row in rows}) > 1:
+        raise Misfit("the rows of this matrix differ in length")
+    if not all(entry.is_scalar for row in rows for entry in row):
+        raise Unreadable("the checker does not read a matrix of blocks")
+    height, width = (Dim(Size("", count)) for count in (len(rows), len(rows[0])))
+
+    def at(index: Index | None, place: int) -> Node:
+        return delta(index, index and Index(str(place), index.dim, Size("", place)))
+
+    cells = [(j, k, entry) for j, row in enumerate(rows, 1) for k, entry in enumerate(row, 1)]
     return table(
-        (dim, ONE),
-        lambda row, _: add(
-            *(multiply(delta(row, at), each) for at, each in zip(places, entries, strict=True))
-        ),
+        (height, width), lambda *to: add(*(multiply(at(to[0], j), at(to[1], k), x) for j, k, x in cells))
     )
+
+
+def filled(shape: Shape, value: int) -> Node:
+    return table(shape, lambda *_: number(value))
+
+
+def by_component(operation: Callable[..., Node], *nodes: Node) -> Node:
+    """A function of scalars, taken of each component of a vector. Of a matrix it could mean two things."""
+    arrays = [node for node in nodes if not node.is_scalar]
+    if not arrays:
+        return operation(*nodes)
+    shape = alike(arrays, "the arguments")[0].shape
+    if not (shape[0].is_one or shape[1].is_one):
+        scalar(arrays[0], "the argument of this function")
+
+    def part(node: Node, *place: Index | None) -> Node:
+        entry = node if node.is_scalar else component(node, *place)
+        entry.written = node.written
+        return entry
+
+    return table(shape, lambda *place: operation(*(part(node, *place) for node in nodes)))
 
 
 def identity(dim: Dim) -> Node:
@@ -66,10 +107,7 @@ def alike(nodes: list[Node], role: str) -> list[Node]:
     for node in shaped[1:]:
         if not (shape[0].unify(node.shape[0]) and shape[1].unify(node.shape[1])):
             raise Misfit(f"{role} differ in shape: {in_words(shape)} and {in_words(node.shape)}")
-    return [
-        table(shape, lambda *_: number(0)) if node.is_scalar and not shaped[0].is_scalar else node
-        for node in nodes
-    ]
+    return [filled(shape, 0) if node.is_scalar and not shaped[0].is_scalar else node for node in nodes]
 
 
 def with_shape(node: Node, shape: Shape, role: str) -> Node:
@@ -77,7 +115,15 @@ def with_shape(node: Node, shape: Shape, role: str) -> Node:
 
 
 def add(*terms: Node) -> Node:
-    fitted = alike(list(terms), "the terms")
+    """A plain 1 added to a vector is a vector of ones."""
+    fitted = list(terms)
+    if vector := next((term for term in terms if term.shape[0].is_one != term.shape[1].is_one), None):
+        is_unit = [term.op == "number" and abs(term.data) == 1 for term in terms]
+        fitted = [
+            filled(vector.shape, each.data) if unit else each
+            for each, unit in zip(terms, is_unit, strict=True)
+        ]
+    fitted = alike(fitted, "the terms")
     return Node("add", *fitted, shape=fitted[0].shape)
 
 
@@ -112,20 +158,18 @@ def transpose(node: Node) -> Node:
 
 
 def power(base: Node, exponent: Node) -> Node:
+    if base.op == "constant" and base.data == "e":
+        return function("exp", exponent)
     whole = scalar(exponent, "an exponent").op == "number" and exponent.data.denominator == 1
     if base.is_scalar:
         if whole and exponent.data % 2 == 0 and base.data == "root":  # the square of a norm has no root in it
             return power(base.args[0], number(exponent.data / 2))
         if whole and exponent.data % 2 == 0 and base.op == "function" and base.data == "abs":
             base = base.args[0]
-        return (
-            function("exp", exponent)
-            if base.op == "constant" and base.data == "e"
-            else Node("power", base, exponent)
-        )
+        return Node("power", base, exponent)
     square(base, "a power")
     if not whole or not 0 < abs(exponent.data) <= 8:
-        raise Misfit("a matrix may be raised only to a whole power from -8 to 8, other than 0")
+        raise Unreadable("a matrix may be raised only to a whole power from -8 to 8, other than 0")
     factor = base if exponent.data > 0 else Node("inverse", base, shape=base.shape)
     return multiply(*[factor] * int(abs(exponent.data)))
 
@@ -136,12 +180,12 @@ def root(node: Node) -> Node:
 
 
 def function(name: str | int, argument: Node) -> Node:
-    return Node("function", scalar(argument, f"the argument of {name}"), data=name)
+    return by_component(lambda each: Node("function", each, data=name), argument)
 
 
 def factorial(node: Node) -> Node:
     above = add(scalar(node, "the argument of a factorial"), number(1))
-    above.source = f"{node.source} + 1"
+    above.written = f"{node.source} + 1"
     return function("gamma", above)
 
 
@@ -168,7 +212,7 @@ def norm(node: Node, kind: str | None) -> Node:
     if kind == "1" and not is_matrix:
         return sum_of_entries(node.shape, lambda *place: function("abs", component(node, *place)))
     if kind not in (("F",) if is_matrix else (None, "2", "F")):
-        raise Misfit(r"the checker reads the 1-norm and 2-norm of a vector, and \|A\|_F for a matrix")
+        raise Unreadable(r"the checker reads the 1-norm and 2-norm of a vector, and \|A\|_F for a matrix")
     return root(squared_length(node))
 
 
@@ -197,32 +241,23 @@ def diagonal(node: Node) -> Node:
     return table((square(node, "diag").shape[0], ONE), lambda index, _: component(node, index, index))
 
 
-def _even_and_odd(argument: Node) -> tuple[Node, Node]:
-    up, down = function("exp", argument), function("exp", negative(argument))
-    return divide(add(up, down), number(2)), divide(subtract(up, down), number(2))
-
-
 def _maximum(first: Node, second: Node) -> Node:
     return divide(add(first, second, function("abs", subtract(first, second))), number(2))
 
 
 def binomial(top: Node, bottom: Node) -> Node:
     rest = subtract(top, bottom)
-    rest.source = f"{top.source} - ({bottom.source})"
+    rest.written = f"{top.source} - ({bottom.source})"
     return divide(factorial(top), multiply(factorial(bottom), factorial(rest)))
 
 
-# Each function of one or two arguments, in terms of the few that the tree has.
-FUNCTIONS: dict[tuple[str, str], Callable[..., Node]] = {
-    **{(name, "."): lambda x, name=name: function(name, x) for name in ("log", "exp", "erf", "gamma")},
-    ("digamma", "."): lambda x: function(0, x),
-    ("erfc", "."): lambda x: subtract(number(1), function("erf", x)),
-    ("cosh", "."): lambda x: _even_and_odd(x)[0],
-    ("sinh", "."): lambda x: _even_and_odd(x)[1],
-    ("tanh", "."): lambda x: divide(*_even_and_odd(x)[::-1]),
-    ("det", "."): determinant,
-    ("tr", "."): trace,
-    ("diag", "."): diagonal,
-    ("max", ".,."): _maximum,
-    ("min", ".,."): lambda x, y: negative(_maximum(negative(x), negative(y))),
+# The functions that are not defined in terms of others, by name and number of arguments.
+FUNCTIONS: dict[tuple[str, int], Callable[..., Node]] = {
+    **{(name, 1): partial(function, name) for name in ("log", "exp", "erf", "gamma", "sin", "cos", "arctan")},
+    ("digamma", 1): partial(function, 0),
+    ("det", 1): determinant,
+    ("tr", 1): trace,
+    ("diag", 1): diagonal,
+    ("max", 2): partial(by_component, _maximum),
+    ("min", 2): partial(by_component, lambda x, y: negative(_maximum(negative(x), negative(y)))),
 }

@@ -5,7 +5,7 @@ variable             data: (Variable, the indices of a family's member)
 index                data: an Index, used as a number
 nudge                data: a Nudge; it is 0, and a derivative is taken by it
 add, negative, scale, matmul, divide, power, transpose, inverse, det
-function             data: log, exp, abs, erf, gamma, or the order of a polygamma function
+function             data: log, exp, abs, erf, gamma, sin, cos, arctan, or the order of a polygamma function
 component, table     data: (row, column) indices, None for a side of length one
 delta                data: two indices
 sum, prod            data: (Index, the indices that it skips)
@@ -13,12 +13,23 @@ derivative           data: the Nudge
 unknown              data: (name, Domain); an unspecified smooth function of its arguments
 expectation          the body, then a "law" for each random variable in it
 law                  data: (Variable, indices, name); its parameters
+within               data: a Domain; its argument, which is defined only if it lies there
+holds                data: (a relation, the indices that it is meant for); the two sides
+cases                a value and then a "holds" for each case; a last value alone is for all other cases
+greatest             data: (Index, ()); the largest value over the index
+optimum              data: an Optimum; the body, the point, and a "holds" for each constraint
+series, integral     data: (the bound Variable, the name of its region); the body, and any two limits
+ends                 the same; the body at the upper limit less the body at the lower
+infinity             only as a limit, perhaps under "negative"
 """
 
 from dataclasses import dataclass, field
 from fractions import Fraction
+from functools import cached_property
 from typing import Any, NamedTuple
 
+from mlebook.latex.names import Name
+from mlebook.latex.syntax import Syntax
 from mlebook.notation.domains import REAL, Domain
 
 
@@ -76,6 +87,11 @@ class Index:
     letter: str
     dim: Dim = field(default_factory=Dim)
     position: Size | None = None  # set for a fixed place, as in x_1 and x_n
+    shift: "tuple[Index, int] | None" = None  # set for x_{i+1}
+
+    @property
+    def base(self) -> "Index":
+        return self.shift[0] if self.shift else self
 
 
 class Nudge:
@@ -86,38 +102,40 @@ class Nudge:
 class Variable:
     """A scalar, vector or matrix, or an endless family of them."""
 
-    key: str
+    name: Name
     shape: Shape = field(default=SCALAR, compare=False)
     axes: int = field(default=0, compare=False)
     domain: Domain = field(default=REAL, compare=False)
 
+    @cached_property
+    def key(self) -> str:
+        return str(self.name)
+
+    @property
+    def lengths(self) -> list[Dim]:
+        return [dim for dim in self.shape if not dim.is_one]
+
+
+class Optimum(NamedTuple):
+    variables: tuple[Variable, ...]  # bound here, each with the domain that it ranges over
+    sense: int  # 1 for a maximum, and -1 for a minimum
+    is_point: bool  # whether the one place where it is reached is meant, or the value there
+
 
 class Node:
-    __slots__ = ("args", "data", "depth", "free", "op", "shape", "source", "weight")
+    __slots__ = ("args", "data", "depth", "free", "op", "shape", "weight", "written")
 
     def __init__(self, op: str, *args: "Node", data: Any = None, shape: Shape = SCALAR) -> None:
-        self.op, self.args, self.data, self.shape, self.source = op, args, data, shape, ""
+        self.op, self.args, self.data, self.shape = op, args, data, shape
+        self.written: Syntax | str | None = None  # what it was read from
         self.depth: int = 1 + max((arg.depth for arg in args), default=0)
         self.weight: int = 1 + sum(arg.weight for arg in args)
-        free = frozenset[Any]().union(*(arg.free for arg in args))
-        match op:
-            case "variable":
-                free = frozenset((data[0], *data[1]))
-            case "index" | "nudge":
-                free = frozenset((data,))
-            case "component" | "delta":
-                free |= set(data) - {None}
-            case "table":
-                free -= set(data)
-            case "law":
-                free -= set(data[1])
-            case "sum" | "prod":
-                free = free - {data[0]} | set(data[1])
-            case "derivative":
-                free -= {data}
-            case "expectation":
-                free -= {law.data[0] for law in args[1:]}
-        self.free: frozenset[Any] = free  # the variables, indices and nudges that it depends on
+        inner = frozenset[Any]().union(*(arg.free for arg in args))
+        self.free = _free(op, args, data, inner)  # the variables, indices and nudges that it depends on
+
+    @property
+    def source(self) -> str:
+        return self.written.source if isinstance(self.written, Syntax) else self.written or ""
 
     @property
     def is_scalar(self) -> bool:
@@ -132,6 +150,35 @@ class Node:
                 seen[id(node)] = node
                 stack += reversed(node.args)
         return list(seen.values())
+
+
+def _free(op: str, args: tuple[Node, ...], data: Any, inner: frozenset[Any]) -> frozenset[Any]:
+    match op:
+        case "variable":
+            return frozenset((data[0], *(index.base for index in data[1])))
+        case "index" | "nudge":
+            return frozenset((data,))
+        case "component" | "delta":
+            return inner | {index.base for index in data if index}
+        case "table":
+            return inner - set(data)
+        case "law" | "holds":
+            return inner - set(data[1])
+        case "sum" | "prod" | "greatest":
+            return inner - {data[0]} | set(data[1])
+        case "derivative":
+            return inner - {data}
+        case "series" | "integral" | "ends":
+            return inner - {data[0]}
+        case "optimum":
+            return inner - set(data.variables)
+        case "expectation":
+            return inner - {law.data[0] for law in args[1:]}
+    return inner
+
+
+def variables_in(*nodes: Node) -> set[Variable]:
+    return {item for node in nodes for item in node.free if isinstance(item, Variable)}
 
 
 def number(value: int | Fraction) -> Node:
@@ -162,16 +209,18 @@ class Problem:
     claim: Relation
     hypotheses: tuple[Relation, ...]
     sizes: dict[str, Variable]
-    assumed: tuple[str, ...]
+    # Assumed too, once they are shown to be defined. An index that one shares with the claim is the same there.
+    premises: tuple[Relation, ...] = ()
+    about: str = ""  # what a failure means, if its sides are not those of the step
 
     def nodes(self) -> list[Node]:
-        return [node for relation in (self.claim, *self.hypotheses) for node in relation.nodes()]
+        return [node for each in (self.claim, *self.hypotheses, *self.premises) for node in each.nodes()]
 
     def ranges(self) -> set[Size]:
         """The length of every vector, and the range of every sum and product."""
         nodes = self.nodes()
         dims = [dim for node in nodes for dim in node.shape]
-        dims += [node.data[0].dim for node in nodes if node.op in ("sum", "prod")]
+        dims += [node.data[0].dim for node in nodes if node.op in ("sum", "prod", "greatest")]
         return {dim.size for dim in dims if dim.size and not dim.is_one}
 
     def names(self) -> set[str]:

@@ -1,89 +1,241 @@
-"""The names that a setting has, and how they divide a letter's scripts into label, index and power."""
+"""How a letter's scripts divide into label, index and power, and what a left side introduces."""
 
-from collections.abc import Iterable, Mapping
-from dataclasses import dataclass, replace
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
+from functools import cached_property
 
-from mlebook.notation.names import (
-    BY_SUBSCRIPT,
-    BY_SUPERSCRIPT,
-    is_label,
-    labelled,
-    subscript_indices,
-    superscript_indices,
-)
-from mlebook.notation.syntax import Syntax, join
+from mlebook.latex.names import BOLD, Name, written
+from mlebook.latex.syntax import Syntax, join, row
+from mlebook.notation.chains import is_letter
+from mlebook.notation.sets import labelled, shifted
+from mlebook.notation.survey import ENCLOSING, word_at
+
+_COUNTERS = {*map(Name, "ijklmnrstKLNT"), Name(r"\tau"), Name(r"\ell")}
+
+
+@dataclass(frozen=True)
+class Head:
+    """The left side of a declaration or a definition."""
+
+    name: Name
+    indices: tuple[Name, ...]
+    squared: bool = False
+    parameters: tuple[Syntax, ...] | None = None  # None unless it is a function
+    signature: str = ""
+    subscript: Syntax | None = None  # the θ of h_θ(x)
 
 
 @dataclass(frozen=True)
 class Vocabulary:
-    values: frozenset[str]
-    functions: Mapping[str, frozenset[str]]  # key -> signatures
+    letters: frozenset[Name]  # the index letters
+    sizes: frozenset[Name] = frozenset()
+    arrays: frozenset[Name] = frozenset()  # the families, and the x_i of each vector x
+    words: frozenset[Name] = frozenset()
+    values: frozenset[Name] = frozenset()
+    functions: Mapping[Name, frozenset[str]] = field(default_factory=dict)  # each with its signatures
 
-    def knows(self, key: str) -> bool:
-        return key in self.values or key in self.functions
+    def knows(self, name: Name) -> bool:
+        return name in self.values or name in self.functions
 
-    def function_key(self, name: Syntax) -> str | None:
-        has_subscript = name.children and not name.value.endswith(BY_SUPERSCRIPT)
-        keys = [name.value + BY_SUBSCRIPT] if has_subscript else [name.value]
-        if not name.children and not self.knows(name.value):
-            keys.append(name.value + BY_SUBSCRIPT)  # h(x) for h_\theta(x)
-        return next((key for key in keys if key in self.functions), None)
+    @cached_property
+    def _marked(self) -> set[tuple[Name, object]]:
+        """The superscripts and primes that are part of some name."""
+        known = (*self.values, *self.functions, *self.letters)
+        return {(name.stem, mark) for name in known for mark in (name.upper, name.primes) if mark}
 
-    def name(self, item: Syntax) -> tuple[Syntax, list[Syntax]]:
+    def function(self, name: Name) -> Name | None:
+        """The function that a written name is: h(x) may be short for h_θ(x)."""
+        options = [name] if name.family or self.knows(name) else [name, name.members]
+        return next((each for each in options if each in self.functions), None)
+
+    def joined(self, items: Sequence[Syntax]) -> list[Syntax]:
+        """With the letters of each defined word, such as RSS, made one name."""
+        found, at = [], 0
+        while at < len(items):
+            run = word_at(items[at : at + 12]) if self.words else None
+            fitting = [word for word in self.words if run and run.letter.startswith(word.letter)]
+            word = max(fitting, key=lambda each: len(each.letter), default=None)
+            last = at + (len(word.letter) if word else 1) - 1
+            found.append(items[last].but(value=word, start=items[at].start) if word else items[at])
+            at = last + 1
+        return found
+
+    def name(self, item: Syntax, is_head: bool = False) -> tuple[Syntax, list[Syntax]]:
         """The name with its labels, its indices as children, and the powers and marks left over."""
-        scripts = list(separated(item.scripts))
-        below, above = (next((each for each in scripts if each.kind == mark), None) for mark in "_^")
-        lower, upper = (script.children[0] if script else None for script in (below, above))
-        key, indices, is_lower_label, is_upper_taken = self._longest_known(item, lower, upper)
-        if lower and not is_lower_label:
-            found = subscript_indices(lower)
-            if not found and key + BY_SUBSCRIPT in self.functions:
-                found = (lower,)  # an argument, as in h_{2\theta}(x)
-            if not found and self.knows(key + BY_SUBSCRIPT) and lower.only().kind != "name":
-                raise lower.error("an index must be a letter or a number")
-            if found and found[0].value != "0":
-                indices += found
-            else:
-                key = labelled(key, lower)
-        rest = [each for each in scripts if each is not below and not (is_upper_taken and each is above)]
-        if rest and rest[0].kind == "'" and self.knows(key + "'"):
-            key, rest = key + "'", rest[1:]
-        taken = [script.end for script in scripts if script not in rest]
-        end = max(taken, default=scripts[0].start) if rest else item.end
-        return replace(item, value=key, children=indices, scripts=(), end=end), rest
+        if not item.scripts:
+            return item, []
+        scripts, name = list(separated(item.scripts)), item.value
+        lower, upper = (next((each for each in scripts if each.kind == mark), None) for mark in "_^")
+        rest = [each for each in scripts if each is not lower]
+        indices: tuple[Syntax, ...] = ()
+        if upper and (found := self._superscript(name, upper)):
+            name, indices = found
+            rest.remove(upper)
+        primes = sum(each.kind == "'" for each in rest)
+        if primes and rest[0].kind == "'" and (is_head or (item.value, primes) in self._marked):
+            name, rest = name._replace(primes=primes), [each for each in rest if each.kind != "'"]
+        if lower:
+            name, below = self._subscript(name, lower, is_head)
+            indices += below
+        end = (
+            max((each.end for each in scripts if each not in rest), default=scripts[0].start)
+            if rest
+            else item.end
+        )
+        return item.but(value=name, children=indices, scripts=(), end=end), rest
 
-    def _longest_known(
-        self, item: Syntax, lower: Syntax | None, upper: Syntax | None
-    ) -> tuple[str, tuple[Syntax, ...], bool, bool]:
-        """A key, the indices in its superscript, and whether it uses the subscript and the superscript."""
-        for label in (lower, None):
-            stem, full = labelled(item.value, label), labelled(item.value, label, upper)
-            if upper and (self.knows(full) or (not label and self.knows(full + BY_SUBSCRIPT))):
-                return full, (), bool(label), True
-            if upper and (indices := superscript_indices(upper)) and self.knows(stem + BY_SUPERSCRIPT):
-                return stem + BY_SUPERSCRIPT, indices, bool(label), True
-            if label and self.knows(stem):
-                if upper and is_label(upper):
-                    raise item.error(f"{item.source} is not declared")
-                return stem, (), True, False
-        is_named = upper is not None and is_label(upper)
-        return labelled(item.value, None, upper if is_named else None), (), False, is_named
+    def _superscript(self, name: Name, upper: Syntax) -> tuple[Name, tuple[Syntax, ...]] | None:
+        """A star or a word is a label. In brackets, so is a count of iterations, unless it is an index."""
+        item, label = upper.only(), name._replace(upper=upper.spelled())
+        if (name, label.upper) in self._marked or upper.is_just("*"):
+            return label, ()
+        if name == Name("e") and not self.knows(name) and name._replace(family="^") not in self.values:
+            return None
+        if item.value != ("(", ")") or item.scripts:
+            return (
+                (label, ())
+                if item.kind == "name"
+                and item.value.is_word
+                and not self.knows(item.value)
+                and not item.scripts
+                else None
+            )
+        found, family = places(item), name._replace(family="^")
+        if found and family in self.arrays and not found[0].is_just("0"):
+            return family, found
+        names = [node.value for node in item.walk() if node.kind == "name"]
+        is_count = set(names) <= _COUNTERS and all(
+            node.kind in ("name", "number", "sign") for node in item.children
+        )
+        is_lone = len(item.children) == 1 and item.children[0].kind in ("name", "words", "times")
+        return (
+            (label, ())
+            if is_lone or (is_count and item.children and item.children[0].kind != "sign")
+            else None
+        )
+
+    def _subscript(self, name: Name, lower: Syntax, is_head: bool) -> tuple[Name, tuple[Syntax, ...]]:
+        label, family = name._replace(lower=lower.spelled()), name if name.family else name.members
+        if self.knows(label):
+            return label, ()
+        found = places(lower) or ()
+        if family in self.functions and not found:
+            return family, (row(lower.children),)  # an argument, as in h_{2θ}(x)
+        is_array = name.family or any(each in self.arrays or each in self.functions for each in twins(family))
+        if is_array and found and not found[0].is_just("0") and all(map(self._is_place, found)):
+            return family, found
+        indices = tuple(each for each in found if self._is_index(each, is_head))
+        if not indices:
+            return label, ()
+        rest = tuple(symbol for each in found if each not in indices for symbol in each.spelled())
+        return family._replace(lower=rest), indices
+
+    def _is_place(self, place: Syntax) -> bool:
+        return place.kind != "name" or place.value.is_lower_case or place.value in self.sizes | self.letters
+
+    def _is_index(self, place: Syntax, is_head: bool) -> bool:
+        """Of a name that is no known array. x_1 is a name of its own only if the setting has it."""
+        if place.kind == "number":
+            return not is_head and place.value != "0"
+        return (place.children[0] if place.kind == "shift" else place).value in self.letters
+
+    def head(self, side: Syntax) -> Head | None:
+        """The side as something to declare or define; None for any other form, such as x_1 of a vector x."""
+        item, *rest = self.joined(side.children) or [side]
+        if (
+            item.kind != "name"
+            or rest[1:]
+            or (rest and (rest[0].value not in ENCLOSING[:2] or rest[0].scripts))
+        ):
+            return None
+        name, scripts = self.name(item, is_head=True)
+        squared = [each.spelled() for each in scripts] == [("2",)] and scripts[0].kind == "^"
+        indices = tuple(
+            each.value
+            for each in name.children
+            if each.kind == "name" and each.value not in self.sizes - self.letters
+        )
+        if (scripts and not squared) or len(set(indices)) < len(name.children):
+            return None
+        if not rest:
+            return Head(name.value, indices, squared)
+        parameters, signature = arguments(rest[0])
+        if squared or not all(each.only().kind in ("name", "listing") for each in parameters):
+            return None
+        lower = item.script("_")
+        if lower and not indices and _is_parameter(lower.only()):
+            return Head(
+                name.value._replace(lower=()).members, (), False, parameters, signature, row(lower.children)
+            )
+        return Head(name.value, indices, False, parameters, signature)
 
 
-def separated(scripts: Iterable[Syntax]) -> Iterable[Syntax]:
+def _is_parameter(item: Syntax) -> bool:
+    """Whether a function's subscript is an argument, as a Greek or bold letter is, and not a label."""
+    name = item.value if item.kind == "name" else Name("")
+    return name.letter[:1] == "\\" or name.font == BOLD or name.letter in ("u", "v", "w")
+
+
+def twins(name: Name) -> list[Name]:
+    """The name, and the same in bold and with an arrow: their components are often written plain."""
+    return (
+        [name]
+        if name.font
+        else [name, name._replace(font=BOLD), name._replace(accents=(r"\vec", *name.accents))]
+    )
+
+
+def places(script: Syntax) -> tuple[Syntax, ...] | None:
+    """The letters and numbers of a script such as `ij`, `i,j`, `i1` or `i+1`; None for anything else."""
+    found: list[Syntax] = []
+    for part in script.split(lambda item: item.is_just(","))[0]:
+        name, offset = shifted(part) or (None, 0)
+        if name and offset and is_letter(name):
+            found.append(join("shift", name, value=offset, over=(part,)))
+        elif part.children and all(
+            is_letter(item) or (item.kind == "number" and item.value.isdigit() and not item.scripts)
+            for item in part.children
+        ):
+            found += [
+                item.but(value=labelled(item), scripts=()) if item.scripts else item for item in part.children
+            ]
+        else:
+            return None
+    return tuple(found)
+
+
+def arguments(group: Syntax) -> tuple[tuple[Syntax, ...], str]:
+    r"""A call's arguments, and its signature: `p(y \mid x; \theta)` and `p(x)` are different functions."""
+    parts, marks = group.split(lambda item: item.kind == "separator")
+    found, signature = list[Syntax](), ""
+    for part, mark in zip(parts, [*(each.value for each in marks), ""], strict=True):
+        inner, (sides, signs) = part.only(), part.sides()
+        if inner.value == ("(", ")") and inner.parts()[1:] and not inner.scripts:
+            more, own = arguments(inner)
+            found += more
+        elif [sign.value for sign in signs] == ["="] and sides[1].only().kind == "name":
+            found.append(sides[1])  # P(Y = y) is a function of y
+            own = f"{written(sides[0].spelled())}=."
+        elif signs:
+            own = written(part.spelled())  # P(y = 1 | x) is a function of x alone
+        else:
+            found.append(part)
+            own = "."
+        signature += own + mark
+    return tuple(found), signature
+
+
+def separated(scripts: Iterable[Syntax]) -> Iterator[Syntax]:
     r"""Write x^{(i)\top}, A^{-\top} and g^{\prime} as the separate marks that they stand for."""
     for script in scripts:
-        *front, last = (script.children[0].items() or (script,)) if script.kind == "^" else (script,)
-        if last.value == "prime" and all(item.value == "prime" for item in front):
-            yield from [replace(script, kind="'", value="'", children=())] * (len(front) + 1)
+        *front, last = script.children if script.kind == "^" and script.children else (script,)
+        if all(item.value == r"\prime" for item in (*front, last)):
+            yield from [script.but(kind="'", value="'", children=())] * (len(front) + 1)
         elif len(front) == 1 and (
-            last.value == "top" or (last.value == "T" and front[0].value in ("-", "*", "()"))
+            last.value == r"\top" or (last.value == Name("T") and front[0].value in ("*", ("(", ")")))
         ):
-            if front[0].value == "-" and last.value == "T":
-                yield script  # e^{-T} is a power; the reader knows whether the base is a matrix
-                continue
-            one = [replace(last, kind="number", value="1")] if front[0].value == "-" else []
-            yield replace(script, children=(join("row", *front, *one),))
-            yield replace(script, children=(join("row", last),))
+            one = [last.but(kind="number", value="1")] if front[0].value == "-" else []
+            yield script.but(children=(*front, *one))
+            yield script.but(children=(last,))
         else:
             yield script

@@ -1,26 +1,18 @@
-"""The prover and the evaluator each look at every step; the verdict comes from what they find."""
+"""A step's verdict, from what the prover and the evaluator find and from how sure its reading is."""
 
-from collections.abc import Iterable
-from dataclasses import dataclass, replace
+from collections.abc import Iterable, Sequence
+from dataclasses import replace
 from functools import lru_cache
 
 from mlebook.notation import Link, NotationError, Setting
-from mlebook.notation.domains import SIZES
-from mlebook.notation.tree import Index, Problem, Variable
+from mlebook.notation.setting import undeclared
+from mlebook.notation.statements import Statement
 from mlebook.proof.diagnosis import diagnose
+from mlebook.proof.findings import CheckerBug, Findings, examine, examine_all
 from mlebook.proof.numeric.arithmetic import PRECISION_LOCK
 from mlebook.proof.numeric.report import point_text, sides_text
-from mlebook.proof.numeric.search import Failure, Search
+from mlebook.proof.provisos import Trial, with_provisos
 from mlebook.proof.results import Counterexample, Result, Step, Verdict
-from mlebook.proof.symbolic.kernel import WORK, Attempt, prove
-
-FIRST_LOOK = 2  # points tried before the prover starts
-CROSS_CHECKS = 16  # points that a proved step must survive, besides those aimed at zeros
-SAMPLES = 120
-
-
-class CheckerBug(AssertionError):
-    """The prover and the evaluator disagree, so one of them is wrong."""
 
 
 @lru_cache(maxsize=256)
@@ -34,109 +26,128 @@ def check(claim: str, given: Iterable[str] | Setting = ()) -> Result:
     >>> print(check(r"g'(z) = g(z)(1 - g(z))", given=[r"z \in \mathbb{R}", r"g(z) := \frac{1}{1 + e^{-z}}"]))
     proved: g'(z) = g(z)(1 - g(z))
     """
-    setting = (
-        given
-        if isinstance(given, Setting)
-        else _setting((given,) if isinstance(given, str) else tuple(given))
+    lines = (given,) if isinstance(given, str) else given
+    setting = lines if isinstance(lines, Setting) else _setting(tuple(lines))
+    return Result(setting.lines, tuple(judge(link, setting) for link in setting.links(claim)))
+
+
+def judge(
+    link: Link,
+    setting: Setting,
+    hints: Sequence[Statement] = (),
+    is_closed: bool = True,
+    is_identity: bool = True,
+) -> Step:
+    """`hints` are lines that may serve as provisos. Unless the step `is_closed`, only a near miss is refuted."""
+    claim = link.claim
+    step = Step(
+        claim.left.source,
+        claim.sign,
+        claim.right.source,
+        Verdict.UNDECIDED,
+        reading=link.reading,
+        assumed=link.assumed,
+        condition=claim.condition,
     )
-    with PRECISION_LOCK:
-        return Result(setting.lines, tuple(_step(link, setting) for link in setting.links(claim)))
-
-
-@dataclass(frozen=True)
-class Findings:
-    """What the prover and the evaluator each made of one step."""
-
-    problem: Problem
-    attempt: Attempt
-    search: Search
-    failure: Failure | None
-
-    @property
-    def is_conflict(self) -> bool:
-        """A proof promises that the step holds, and that both sides are defined."""
-        return self.attempt.proved and bool(self.failure or self.search.undefined)
-
-
-def examine(problem: Problem, work_if_refuted: int = WORK // 50) -> Findings | None:
-    """None if no values are found that satisfy the setting, so that nothing is proved vacuously."""
-    problem = _with_every_size(problem)
-    search = Search(problem)
-    failure = search.run(FIRST_LOOK)
-    if not search.witnesses:
-        return None
-    attempt = prove(problem, work_if_refuted if failure else WORK)
-    samples = CROSS_CHECKS if attempt.proved else SAMPLES // 4 if attempt.needs else SAMPLES
-    return Findings(problem, attempt, search, failure or search.run(samples, is_aimed=True))
-
-
-def _with_every_size(problem: Problem) -> Problem:
-    """A size may be named only as the range of an index, as n is for x_1 in x_1, ..., x_n."""
-    indices = {item for node in problem.nodes() for item in node.free if isinstance(item, Index)}
-    ranges = problem.ranges() | {size for each in indices for size in (each.position, each.dim.size) if size}
-    missing = sorted({size.name for size in ranges if size.name}.difference(problem.sizes), key=str)
-    return replace(problem, sizes=problem.sizes | {name: Variable(name, domain=SIZES) for name in missing})
-
-
-def _step(link: Link, setting: Setting) -> Step:
     try:
-        return _judged(link, setting)
+        with PRECISION_LOCK:
+            return _judged(step, link, setting, hints, is_closed, is_identity)
     except (NotationError, CheckerBug):
         raise
     except Exception as error:  # one step that trips a library must not lose the verdicts on the others
-        message = f"The checker failed on this step ({type(error).__name__}); please report it."
-        return Step(link.left, link.relation, link.right, Verdict.UNDECIDED, message, reading=link.reading)
+        return replace(
+            step, message=f"The checker failed on this step ({type(error).__name__}); please report it."
+        )
 
 
-def _judged(link: Link, setting: Setting) -> Step:
-    if not (findings := examine(link.problem)):
-        raise setting.hypotheses[-1].error(
-            "the setting contradicts itself, or is too tight for an example to be found: "
-            "no values were found that satisfy "
-            + ", ".join(dict.fromkeys(hypothesis.source for hypothesis in link.problem.hypotheses))
+def _judged(
+    step: Step, link: Link, setting: Setting, hints: Sequence[Statement], is_closed: bool, is_identity: bool
+) -> Step:
+    if not (findings := examine_all(link.problems)):
+        raise _contradiction(link, setting)
+    trial = Trial((), link, findings)
+    if trial.holds:
+        return replace(step, verdict=Verdict.PROVED)
+    is_sure = is_closed and not (link.doubts or link.proposed or hints)
+    if findings.failure and is_sure and _breaks_every_reading(link):
+        return _refuted(step, findings, diagnose(findings.problem, findings.failure))
+    trial = with_provisos(trial, setting, hints)
+    if trial.holds:
+        return replace(
+            step, needs=findings.attempt.needs, provided=trial.provided, message=_if(trial.provided, findings)
         )
-    problem, attempt, search, failure = findings.problem, findings.attempt, findings.search, findings.failure
-    if findings.is_conflict:
-        found = "refuted" if failure else "found undefined"
-        raise CheckerBug(f"both proved and {found}; please report it: {problem.claim.source}")
-    verdict, message, counterexample = Verdict.PROVED, "", None
-    if failure:
-        counterexample = _counterexample(problem, search.smallest(failure), diagnose(problem, failure))
-        verdict, message = Verdict.REFUTED, str(counterexample)
-    elif not attempt.proved:
-        verdict, message = Verdict.UNDECIDED, _explanation(problem, attempt, search)
-    if verdict != Verdict.PROVED:
-        pointwise = (
-            each.source for each in problem.hypotheses if any(node.op == "unknown" for node in each.nodes())
-        )
-        message += "".join(
-            f" The hypothesis ${source}$ is taken at these arguments only, not at all others."
-            for source in pointwise
-        )
-    needs = attempt.needs if verdict == Verdict.UNDECIDED else ()
-    return Step(
-        link.left,
-        link.relation,
-        link.right,
-        verdict,
-        message,
-        counterexample,
-        link.reading,
-        needs,
-        problem.assumed,
+    if link.proposed and not setting.is_open:
+        raise undeclared(link.undeclared[next(iter(link.proposed))])
+    failure = trial.findings.failure
+    if (
+        setting.is_open
+        and is_identity
+        and failure
+        and not link.rivals
+        and (repair := diagnose(trial.findings.problem, failure, is_near=True))
+    ):
+        return _refuted(step, trial.findings, repair)
+    return replace(
+        step,
+        needs=findings.attempt.needs,
+        message=_explanation(trial if setting.is_open else Trial((), link, findings)),
     )
 
 
-def _counterexample(problem: Problem, failure: Failure, diagnosis: str) -> Counterexample:
-    indices = {index.letter: str(place) for index, place in failure.indices.items()}
-    return Counterexample(
-        point_text(failure.point, problem.names()) | indices,
-        *sides_text(failure.left, failure.right),
-        diagnosis,
+def _breaks_every_reading(link: Link) -> bool:
+    return not link.rivals or any((found := examine(each)) and found.failure for each in link.rivals)
+
+
+def _contradiction(link: Link, setting: Setting) -> NotationError:
+    problem = link.problem
+    sources = ", ".join(dict.fromkeys(each.source for each in (*problem.hypotheses, *problem.premises)))
+    place = (
+        setting.declared.hypotheses[-1]
+        if setting.declared.hypotheses and not problem.premises
+        else link.claim
+    )
+    return place.error(
+        "the setting contradicts itself, or is too tight for an example to be found: "
+        f"no values were found that satisfy {sources}"
     )
 
 
-def _explanation(problem: Problem, attempt: Attempt, search: Search) -> str:
+def _refuted(step: Step, findings: Findings, diagnosis: str) -> Step:
+    assert findings.failure
+    problem, failure = findings.problem, findings.search.smallest(findings.failure)
+    values = point_text(failure.point, problem.names()) | {
+        index.letter: str(at) for index, at in failure.indices.items()
+    }
+    example = Counterexample(values, *sides_text(failure.left, failure.right), diagnosis, problem.about)
+    return replace(
+        step, verdict=Verdict.REFUTED, counterexample=example, message=str(example) + _pointwise(findings)
+    )
+
+
+def _if(provided: list[str], findings: Findings) -> str:
+    needs = f"It needs {' and '.join(findings.attempt.needs[:3])}. " * bool(findings.attempt.needs)
+    return f"{needs}It holds if {' and '.join(f'${line}$' for line in provided)}."
+
+
+def _pointwise(findings: Findings) -> str:
+    sources = (
+        each.source
+        for each in findings.problem.hypotheses
+        if any(node.op == "unknown" for node in each.nodes())
+    )
+    return "".join(
+        f" The hypothesis ${source}$ is taken at these arguments only, not at all others."
+        for source in sources
+    )
+
+
+def _explanation(trial: Trial) -> str:
+    problem, attempt, search = trial.findings.problem, trial.findings.attempt, trial.findings.search
+    if trial.findings.failure:
+        doubt = (
+            trial.link.doubts[0] if trial.link.doubts else "the rest of the document may restrict its names"
+        )
+        return f"It does not hold in general; but it is not refuted, since {doubt}."
     if attempt.needs:
         parts = [f"It needs {' and '.join(attempt.needs[:3])}, which could not be proved from the setting."]
     else:
@@ -146,12 +157,12 @@ def _explanation(problem: Problem, attempt: Attempt, search: Search) -> str:
             f"${name}$ = {value}" for name, value in point_text(search.undefined, problem.names()).items()
         )
         parts.append(f"A side is undefined{' at ' * bool(where)}{where}.")
-    if search.agreed:
-        parts.append(
-            f"It held at all {search.agreed} sample points where it could be evaluated."
-            if search.agreed > 1
-            else "It held at the one point tried."
-        )
+    if search.agreed > 1:
+        parts.append(f"It held at all {search.agreed} sample points where it could be evaluated.")
     else:
-        parts.append("It could not be evaluated at any sample point.")
-    return " ".join(parts)
+        parts.append(
+            "It held at the one point tried."
+            if search.agreed
+            else "It could not be evaluated at any sample point."
+        )
+    return " ".join(parts) + _pointwise(trial.findings)

@@ -1,6 +1,6 @@
 """What the checker says about a claim."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from enum import StrEnum
 
 
@@ -20,11 +20,12 @@ class Counterexample:
     left: str
     right: str
     diagnosis: str = ""
+    about: str = ""  # what the two sides are, if they are not those of the step
 
     def __str__(self) -> str:
         where = ", ".join(f"${name}$ = {value}" for name, value in self.values.items())
         opening = f"At {where}, the" if where else "The"
-        text = f"{opening} left side is {self.left} and the right side is {self.right}."
+        text = f"{self.about} {opening} left side is {self.left} and the right side is {self.right}.".lstrip()
         return f"{text} {self.diagnosis[:1].upper()}{self.diagnosis[1:]}." if self.diagnosis else text
 
 
@@ -43,14 +44,18 @@ class Step:
     assumed: tuple[str, ...] = ()
     label: str = ""
     reason: str = ""
+    provided: list[str] = field(
+        default_factory=list, hash=False
+    )  # lines with which an undecided step is proved
+    condition: str = ""  # what is written beside it, such as \quad \text{if } z > 0
 
     @property
     def claim(self) -> str:
-        return f"{self.left} {self.relation} {self.right}"
+        return f"{self.left} {self.relation} {self.right} {self.condition}".rstrip()
 
     def __str__(self) -> str:
         notes = [self.message] * bool(self.message) + [f"Assumed: {each}." for each in self.assumed]
-        if self.verdict != Verdict.PROVED and self.reading != self.claim:
+        if self.verdict != Verdict.PROVED and self.reading != f"{self.left} {self.relation} {self.right}":
             notes.append(f"Read as: ${self.reading}$")
         return "\n    ".join([f"{self.verdict}: {self.claim}", *notes])
 

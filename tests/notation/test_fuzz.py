@@ -5,9 +5,9 @@ import re
 
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
+from mlebook.notation.spellings import ACCENTS, FONTS, SYMBOLS
 
 from mlebook.notation import NotationError, describe
-from mlebook.notation.spellings import ACCENTS, FONTS, SYMBOLS
 from mlebook.proof import Verdict, check
 from tests.proof.corpus import load
 

@@ -1,8 +1,8 @@
 # ruff: noqa: E501  (one line for each meaning)
 import pytest
+from mlebook.notation.syntax import parser
 
 from mlebook.notation import NotationError, Setting, describe
-from mlebook.notation.syntax import parser
 from mlebook.proof import check
 
 GIVEN = [

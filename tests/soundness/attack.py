@@ -14,7 +14,7 @@ from random import Random
 from hypothesis import HealthCheck, Phase, given, seed, settings
 
 from mlebook.notation import NotationError, Setting
-from mlebook.proof.checker import examine
+from mlebook.proof.findings import examine
 from mlebook.proof.numeric.arithmetic import TooHard
 from mlebook.proof.numeric.evaluator import Budget, OutOfSteps
 from mlebook.proof.numeric.search import failure_at

@@ -4,7 +4,7 @@ import re
 from typing import NamedTuple
 
 import mlebook
-from mlebook.notation import tokenize
+from mlebook.latex.tokens import tokenize
 
 
 class Mutant(NamedTuple):
@@ -13,9 +13,9 @@ class Mutant(NamedTuple):
     given: tuple
 
 
-FLIPPED = {"<": ">", ">": "<", "<=": r"\ge", ">=": r"\le", "prec": r"\succ", "succ": r"\prec"}
-FLIPPED |= {"preceq": r"\succeq", "succeq": r"\preceq"}
-STRICT = {"<=": "<", ">=": ">", "preceq": r"\prec", "succeq": r"\succ"}
+FLIPPED = {"<": ">", r"\le": r"\ge", r"\prec": r"\succ", r"\preceq": r"\succeq"}
+FLIPPED |= {right: left for left, right in FLIPPED.items()}
+STRICT = {r"\le": "<", r"\ge": ">", r"\preceq": r"\prec", r"\succeq": r"\succ"}
 OTHER_INDEX = {"i": "j", "j": "k", "k": "j", "l": "k"}
 WIDENED = [
     (r"\s*(>|\\ge)\s*0$", r" \\in \\mathbb{R}"),
@@ -47,26 +47,26 @@ def mutants_of(step, given):
 
 
 def _edits(text):
-    tokens = tokenize(text)
+    tokens = [token._replace(value=str(token.value)) for token in tokenize(text)]
     for position, token in enumerate(tokens):
         before = [each.value for each in tokens[max(0, position - 4) : position]]
 
         def put(new, start=token.start, end=token.end):
             return f"{text[:start]}{new} {text[end:]}"
 
-        if token.kind == "SIGN":
+        if token.kind == "sign":
             yield "sign", put("+" if token.value == "-" else "-")
             yield "dropped term", put("", end=_end_of_term(tokens, position))
-        elif token.kind == "NUMBER" and token.value.isdigit():
+        elif token.kind == "number" and token.value.isdigit():
             is_limit = before[-1:] == ["="] and "_" in before
             yield "limit" if is_limit else "factor", put(f"{{{int(token.value) + 1}}}")
         elif token.value in OTHER_INDEX and "_" in before[-3:]:
             yield "index", put(OTHER_INDEX[token.value])
         elif token.value in ("n", "d", "K") and before[-1:] == ["^"]:
             yield "limit", put(f"{{{token.value} - 1}}")
-        elif token.value == "top" and before[-1:] == ["^"]:
+        elif token.value == r"\top" and before[-1:] == ["^"]:
             yield "transpose", put("", start=tokens[position - 1].start)
-        elif token.kind == "RELATION":
+        elif token.kind == "relation":
             yield from (
                 ("relation", put(table[token.value])) for table in (FLIPPED, STRICT) if token.value in table
             )
@@ -75,8 +75,8 @@ def _edits(text):
 def _end_of_term(tokens, sign):
     level, end = 0, tokens[sign].end
     for token in tokens[sign + 1 :]:
-        level += (token.kind == "OPEN") - (token.kind == "CLOSE")
-        if level < 0 or (level == 0 and token.kind in ("SIGN", "RELATION")):
+        level += (token.kind == "open") - (token.kind == "close")
+        if level < 0 or (level == 0 and token.kind in ("sign", "relation")):
             break
         end = token.end
     return end

@@ -3,19 +3,11 @@
 import re
 
 _TOKEN = re.compile(r"\\[A-Za-z]+|\\.|\S")
-_LAYOUT = re.compile(
-    r"\\(?:label|tag\*?|begin|end)\s*\{[^{}]*\}|\\(?:nonumber|notag)\b|\\\\(?:\[[\d.]+[a-z]{2}\])?|&|(\\.)"
-)
 _GROUPING = {"{": 1, "}": -1, r"\left": 1, r"\right": -1, r"\begin": 1, r"\end": -1}
 _OPENING, _CLOSING = {"(", "[", r"\{"}, {")", "]", r"\}"}
 _SIGNS = {"+", "-", "−"}
 _BEFORE_UNARY = {",", "=", "^", "_", "/", r"\cdot", r"\times", *_OPENING, *_SIGNS}
 _SHORTEST_PIECE = 14  # characters of LaTeX; keeps "1 - y" on one line
-
-
-def without_layout(latex: str) -> str:
-    """Drop alignment marks, row breaks, tags and environments, which the checker does not read either."""
-    return _LAYOUT.sub(lambda match: match[1] or " ", latex).strip()
 
 
 def pieces(latex: str) -> list[str]:

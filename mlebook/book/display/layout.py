@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from typing import Protocol
 
 from mlebook.book.display.blocks import Block, Chain, Facts, Given, Link, Words
-from mlebook.book.display.formulas import without_layout
+from mlebook.latex.syntax import without_layout
 from mlebook.proof import Step
 
 
@@ -17,6 +17,8 @@ class Line(Protocol):
     def relation(self) -> str: ...
     @property
     def right(self) -> str: ...
+    @property
+    def condition(self) -> str: ...
     @property
     def reason(self) -> str: ...
 
@@ -58,7 +60,14 @@ def _assumed(steps: Sequence[Step]) -> list[Block]:
 
 
 def _link(step: Line, verdict: str, number: int, anchor: str, notes: list[Block]) -> Link:
-    return Link(without_layout(step.relation), without_layout(step.right), verdict, number, anchor, notes)
+    return Link(
+        without_layout(step.relation),
+        without_layout(f"{step.right} {step.condition}"),
+        verdict,
+        number,
+        anchor,
+        notes,
+    )
 
 
 def _chains(steps: Sequence[Line], links: list[Link], continues: Sequence[bool] = ()) -> list[Block]:
@@ -80,8 +89,12 @@ def _explanation(step: Step) -> list[Block]:
         values = ", ".join(f"${name}$ = {value}" for name, value in example.values.items())
         rows = {"Counterexample": values, "Left side": example.left, "Right side": example.right}
         rows["Diagnosis"] = example.diagnosis
-    rows["Read as"] = f"${step.reading}$" if step.reading not in ("", step.claim) else ""
+    rows["Read as"] = (
+        f"${step.reading}$" if step.reading not in ("", f"{step.left} {step.relation} {step.right}") else ""
+    )
     rows = {name: value for name, value in rows.items() if value}
     facts = Facts(list(rows), [Words(value, plain=True) for value in rows.values()])
-    notes: list[Block] = [] if example else [Words(step.message, plain=True)]
+    notes: list[Block] = (
+        [Words(text, plain=True)] if (text := example.about if example else step.message) else []
+    )
     return [*notes, facts] if rows else notes

@@ -8,6 +8,8 @@ from typing import Any
 
 from mpmath import mp, mpf
 
+from mlebook.notation.domains import Domain
+
 PRECISION_LOCK = RLock()  # mpmath has one precision for all threads, and the evaluator keeps changing it
 Number = Any  # a Fraction, or an mpf once anything was rounded
 Value = Any  # a Number, or a list of rows
@@ -130,9 +132,22 @@ def nearby_fraction(number: Number, digits: int = 30) -> Fraction | None:
     return guess if guess is not None and abs(real(guess) - number) < mpf(10) ** -digits else None
 
 
+def within(number: Number, domain: Domain) -> Number:
+    if is_exact(number):
+        _require(number in domain, number)
+    elif domain.integer:
+        raise TooHard
+    for end, sense in ((domain.lower, 1), (domain.upper, -1)):
+        if end and not is_exact(number):
+            _require((gap := sense * plus((number, -end.value))) > 0, gap)
+    return number
+
+
 def function(name: str | int, argument: Number) -> Number:
     if name == "abs":
         return abs(argument)
+    if name in ("sin", "cos", "arctan"):
+        raise TooHard
     if name not in ("exp", "erf"):
         _require(argument > 0, argument)
     if is_exact(argument):

@@ -1,6 +1,7 @@
 """The value of a tree at a point. Derivatives are differences, and expectations are weighted sums."""
 
 from collections.abc import Iterator, Mapping
+from dataclasses import replace
 from fractions import Fraction
 from functools import partial, reduce
 from itertools import product
@@ -15,6 +16,8 @@ from mlebook.proof.numeric.points import Entry, Point
 from mlebook.proof.numeric.quadrature import FINITE, outcomes
 
 Env = Mapping[Any, Any]
+OUTCOMES = 3
+QUADRATURES = (*FINITE, "poisson", "exponential", "normal")
 
 
 class OutOfSteps(Exception):
@@ -36,6 +39,15 @@ class _Draw:
 
     def __init__(self) -> None:
         self.values: dict[tuple[int, ...], Number] = {}
+
+
+def _in_outcome(variable: Variable, row: int) -> Variable:
+    return replace(
+        variable,
+        name=variable.name._replace(upper=("[", str(row), "]"))
+        if variable.name.family != "^"
+        else variable.name._replace(lower=("[", str(row), "]")),
+    )
 
 
 def _is_guard(factor: Node) -> bool:
@@ -62,10 +74,10 @@ class Evaluator:
         return length
 
     def index(self, index: Index, env: Env) -> int:
-        if not index.position:
+        if not (index.position or index.shift):
             return env[index]
-        place = self.length(Dim(index.position))
-        if index.dim.size and place > self.length(index.dim):
+        place = env[index.base] + index.shift[1] if index.shift else self.length(Dim(index.position))
+        if place < 1 or index.dim.size and place > self.length(index.dim):
             raise Undefined
         return place
 
@@ -128,6 +140,8 @@ class Evaluator:
                 return self.derivative(node, env)
             case "expectation":
                 return self.expectation(node, env)
+            case "holds" | "cases" | "greatest" | "optimum" | "series" | "integral" | "ends":
+                raise TooHard
             case "scale" if _is_guard(args[0]) and not self.value(args[0], env):
                 return self.grid(node, lambda *_: a.ZERO)
         return self.combine(node, env, [self.value(arg, env) for arg in args])
@@ -158,6 +172,8 @@ class Evaluator:
                 if row > len(first) or column > len(first[0]):
                     raise Undefined
                 return first[row - 1][column - 1]
+            case "within":
+                return a.within(first, data)
             case "power" | "function":
                 return self.special(node, env, values)
         self.budget.spend(8 + 4 * sum(len(a.entries(value)) for value in values))
@@ -200,7 +216,9 @@ class Evaluator:
 
         def entry(*cell: int) -> Number:
             place = member + tuple(at for at, dim in zip(cell, variable.shape, strict=True) if not dim.is_one)
-            return draw.values.setdefault(place, a.ONE) if draw else self.point.entry(variable, place)
+            if isinstance(draw, _Draw):
+                return draw.values.setdefault(place, a.ONE)
+            return self.point.entry(draw or variable, place)
 
         return self.grid(node, entry)
 
@@ -225,7 +243,21 @@ class Evaluator:
             return a.entrywise(slope, below, middle, above)
 
     def expectation(self, node: Node, env: Env) -> Value:
+        """Variables of any distribution take their values from a table of equally likely outcomes."""
         body, *laws = node.args
+        named, others = (
+            [law for law in laws if (law.data[2] == "random") == is_any] for is_any in (False, True)
+        )
+        if any(law.args for law in others) or any(law.data[2] not in QUADRATURES for law in named):
+            raise TooHard
+        rows = [
+            {law.data[0]: _in_outcome(law.data[0], row) for law in others}
+            for row in range(1, OUTCOMES + 1 if others else 2)
+        ]
+        means = [self.mean(body, named, {**env, **row}) for row in rows]
+        return a.entrywise(lambda *each: a.times(Fraction(1, len(each)), a.plus(each)), *means)
+
+    def mean(self, body: Node, laws: list[Node], env: Env) -> Value:
         seen = {law.data[0]: _Draw() for law in laws}
         try:
             self.value(body, {**env, **seen})  # only to see which entries it reads

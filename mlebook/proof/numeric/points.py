@@ -2,9 +2,11 @@
 
 from collections.abc import Sequence
 from fractions import Fraction
+from functools import cached_property
 from random import Random
 from typing import Any
 
+from mlebook.latex.names import Name
 from mlebook.notation.domains import NONNEGATIVE, POSITIVE, REAL, Domain
 from mlebook.notation.tree import Size, Variable
 from mlebook.proof.numeric import arithmetic as a
@@ -23,6 +25,10 @@ DEGREE = 3
 
 class Coefficient(Variable):
     """A number in the formula that stands for an unspecified function. Its key is the function's name."""
+
+    @cached_property
+    def key(self) -> str:
+        return self.name.letter
 
 
 class Point:
@@ -122,7 +128,7 @@ class Point:
     def _coefficient(
         self, name: Any, place: tuple[int, ...], choices: Sequence[Fraction], domain: Domain = REAL
     ) -> Number:
-        entry = (Coefficient(name, domain=domain), place)
+        entry = (Coefficient(Name(name), domain=domain), place)
         self.read[entry] = None
         if entry not in self.coefficients:
             self.coefficients[entry] = self.random.choice(choices) if choices[1:] else choices[0]

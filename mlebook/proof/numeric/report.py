@@ -4,7 +4,6 @@ from itertools import product
 
 from mpmath import mp
 
-from mlebook.notation.names import BY_SUBSCRIPT, BY_SUPERSCRIPT
 from mlebook.proof.numeric import arithmetic as a
 from mlebook.proof.numeric.arithmetic import Number, Value
 from mlebook.proof.numeric.points import Point
@@ -61,8 +60,7 @@ def point_text(point: Point, used: set[str]) -> dict[str, str]:
             for cell in product(*(range(1, length + 1) for length in lengths))
         ]
         width = 1 if variable.shape[1].is_one else lengths[-1]
-        label = ",".join(map(str, member))
-        name = variable.key.replace(BY_SUBSCRIPT, f"_{{{label}}}").replace(BY_SUPERSCRIPT, f"^{{({label})}}")
+        name = variable.name.at(",".join(map(str, member)))
         shown[name] = value_text([cells[start : start + width] for start in range(0, len(cells), width)])
     for name, count in point.functions:
         letter = name[: name.index(".")] if "." in name else name

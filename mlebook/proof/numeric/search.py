@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from fractions import Fraction
 from itertools import islice, product
 from random import Random
@@ -82,6 +82,7 @@ def _symmetric_matrices(problem: Problem) -> Iterator[tuple[Any, int]]:
 
 class Search:
     def __init__(self, problem: Problem, steps: int = STEPS) -> None:
+        problem = replace(problem, hypotheses=problem.hypotheses + problem.premises)
         self.problem, self.steps, self.random = problem, steps, Random(0)
         self.witnesses = self.agreed = 0
         self.undefined: Point | None = None

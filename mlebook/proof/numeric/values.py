@@ -7,9 +7,8 @@ from typing import Any
 
 from mpmath import mp
 
+from mlebook.latex.parser import parse
 from mlebook.notation import Setting
-from mlebook.notation.names import BY_SUBSCRIPT, head_of
-from mlebook.notation.syntax import parse
 from mlebook.notation.tree import Problem, Variable
 from mlebook.proof.numeric import arithmetic as a
 from mlebook.proof.numeric.evaluator import Budget, Evaluator, OutOfSteps
@@ -22,9 +21,7 @@ STEPS = 20_000_000
 class _GivenPoint(Point):
     def entry(self, variable: Variable, place: tuple[int, ...]) -> a.Number:
         if variable.key not in self.sizes and (variable, place) not in self.entries:
-            raise ValueError(
-                f"no value was given for {variable.key.replace('{}', '{i}')}" + f" at {place}" * bool(place)
-            )
+            raise ValueError(f"no value was given for {variable.name.at('i')}" + f" at {place}" * bool(place))
         return super().entry(variable, place)
 
     def function(self, name: str, *_: Any) -> a.Number:
@@ -72,20 +69,20 @@ def evaluate(
 
 def _point(problem: Problem, setting: Setting, values: Mapping[str, Any]) -> tuple[Point, dict[Any, int]]:
     nodes = problem.claim.left.walk()
-    variables = setting.variables | {
-        node.data[0].key: node.data[0] for node in nodes if node.op == "variable"
+    variables = setting.declared.variables | {
+        node.data[0].name: node.data[0] for node in nodes if node.op == "variable"
     }
     point, letters = _GivenPoint({}, (), Random(0)), {index.letter: index for index in problem.claim.indices}
     indices, members = {}, list[int]()
     for name, value in values.items():
-        head = head_of(parse(name), problem.sizes)
-        keys = [head.key, head.name, head.name + BY_SUBSCRIPT] if head else []
+        head = setting.declared.head(parse(name))
+        keys = [head.name, head.name.whole, head.name.members] if head else []
         variable = next((variables[key] for key in keys if key in variables), None)
         if name in letters:
             indices[letters[name]] = int(value)
         elif name in problem.sizes:
             point.sizes[name] = int(value)
-        elif any(key in setting.definitions for key in keys):
+        elif any(key in setting.declared.definitions for key in keys):
             raise ValueError(f"{name} has a definition, so it cannot be given a value")
         elif variable:
             cells = dict(_cells(value))
@@ -94,7 +91,7 @@ def _point(problem: Problem, setting: Setting, values: Mapping[str, Any]) -> tup
             if len(lengths) != variable.axes + len(dims):
                 raise ValueError(f"the value of {name} has the wrong number of dimensions")
             point.entries |= {(variable, place): number for place, number in cells.items()}
-            ranges = [setting.ranges.get(f"{variable.key}{axis}") for axis in range(variable.axes)]
+            ranges = [setting.ranges.get((variable.name, axis)) for axis in range(variable.axes)]
             members += lengths[: variable.axes]
             for size, length in zip(ranges + dims, lengths, strict=True):
                 if (

@@ -5,7 +5,7 @@ from collections.abc import Callable
 from sympy import Add, Expr, Mul, Rational
 
 from mlebook.proof.symbolic.context import Context
-from mlebook.proof.symbolic.terms import ZERO, Atom, Index, all_atoms, atom, is_a, raised
+from mlebook.proof.symbolic.terms import ZERO, Atom, GiveUp, Index, all_atoms, atom, is_a, raised
 
 SLOPES: dict[str, Callable[[Atom, Expr], Expr]] = {
     "exp": lambda value, _: value,
@@ -78,6 +78,10 @@ def derivative(ctx: Context, expr: Expr, by: Atom) -> Expr:
                 return Add(*parts)
             case "mean":  # d E[f] = E[df + f d log p]
                 score = ZERO
+                if any(by in all_atoms(each) for each in others) and any(
+                    each.data[1] not in SCORES for each in others
+                ):
+                    raise GiveUp("nothing says how this distribution varies")
                 for law in (each for each in others if by in all_atoms(each)):
                     slopes = SCORES[law.data[1]](
                         atom("variable", data=law.data[0], indices=law.bound), *law.operands

@@ -24,6 +24,7 @@ _NEEDS = {
     "positive": "${} > 0$",
     "nonnegative": r"${} \ge 0$",
     "nonzero": r"${} \ne 0$",
+    "within": "${}$ to lie in its range",
     "invertible": "${}$ to be invertible",
     "whole": "${}$ to be a whole number",
     "constant": "${}$ not to vary",
@@ -36,6 +37,7 @@ class Attempt:
     proved: bool = False
     needs: tuple[str, ...] = ()  # conditions that could not be proved
     obstacle: str = ""
+    unmet: frozenset[str] = frozenset()  # what those conditions are on, as it was written
 
 
 def prove(problem: Problem, work: int = WORK) -> Attempt:
@@ -64,8 +66,10 @@ class _Prover(Context):
         return normal.is_zero(self, expr)
 
     def attempt(self) -> Attempt:
-        needs: list[str] = []
+        needs: dict[str, str] = {}
         try:
+            if self.problem.premises:
+                raise GiveUp("the checker does not yet prove implications")
             lowering = Lowering(self)
             claim = self.problem.claim
             indices = {index: self.fresh(index.dim.size) for index in claim.indices}
@@ -77,16 +81,16 @@ class _Prover(Context):
                 need = _NEEDS.get(condition.kind, "").format(condition.source or r"\text{an argument}")
                 if need in needs:
                     continue
-                needs.append(need)
+                needs[need] = condition.source
                 if self.is_met(condition):
-                    needs.pop()
+                    del needs[need]
             holds = not needs and self.holds(difference, self.problem.claim.relation)
         except (GiveUp, OutOfWork, RecursionError) as error:
             obstacle = (
                 str(error) if isinstance(error, GiveUp) else "the limit on work for one step was reached"
             )
-            return Attempt(needs=tuple(filter(None, needs)), obstacle=obstacle)
-        return Attempt(proved=holds, needs=tuple(needs))
+            return Attempt(False, tuple(filter(None, needs)), obstacle, frozenset(needs.values()))
+        return Attempt(holds, tuple(needs), "", frozenset(needs.values()))
 
     def has_sign(self, expr: Expr, allowed: Signs) -> bool:
         return any(self.is_within(self.signs(expr, depth, 0 not in allowed), allowed) for depth in DEPTHS)
@@ -107,6 +111,8 @@ class _Prover(Context):
                 return True
             case "invertible":
                 return matrices.is_invertible(self, first)
+            case "within":
+                return self.has_sign(first, POSITIVE if condition.operands[1] else NONNEGATIVE)
             case "whole":
                 return self.is_whole(first)
             case "positive" | "varying exponent":

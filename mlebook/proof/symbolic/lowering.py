@@ -10,7 +10,8 @@ from typing import Any
 from sympy import Add, Expr, Mul, Rational
 
 from mlebook.notation import shapes, tree
-from mlebook.notation.domains import LAWS
+from mlebook.notation.domains import Domain
+from mlebook.notation.library import LAWS
 from mlebook.notation.tree import Node
 from mlebook.proof.symbolic.context import Context
 from mlebook.proof.symbolic.derivatives import derivative
@@ -18,6 +19,7 @@ from mlebook.proof.symbolic.terms import (
     ONE,
     ZERO,
     Atom,
+    GiveUp,
     Index,
     all_atoms,
     atom,
@@ -75,9 +77,13 @@ class Lowering:
         self.conditions[start:] = [replace(each, is_implied=False) for each in self.conditions[start:]]
 
     def index(self, index: tree.Index, env: Env) -> Index:
+        if index.shift:
+            raise GiveUp("the checker has no rule for a shifted index")
         if not index.position:
             return env[index]
         if index.position.name:
+            if index.position.offset < 0:
+                self.need("positive", str(index.position), count(index.position))
             return Index(f"@{index.position}", index.position)
         if index.dim.size and index.position.offset > 1:
             self.need(
@@ -149,6 +155,9 @@ class Lowering:
                 return atom("unknown", ONE, *(self.whole(arg, env) for arg in args), data=(data[0], layout))
             case "expectation":
                 return self.expectation(node, env, row, column)
+            case "within":
+                self.confine(value := same(args[0]), data, args[0].source)
+                return value
         return self.leaf(node, env)
 
     def leaf(self, node: Node, env: Env) -> Expr:
@@ -164,7 +173,14 @@ class Lowering:
                 return self.nudges.setdefault(data, atom("nudge", data=len(self.nudges)))
             case "delta":
                 return delta(*(self.index(index, env) for index in data))
-        raise AssertionError(node.op)
+        raise GiveUp(f"the checker has no rule for this {node.op}")
+
+    def confine(self, value: Expr, domain: Domain, source: str) -> None:
+        for end, sense in ((domain.lower, 1), (domain.upper, -1)):
+            if end:
+                self.need("within", source, sense * (value - Rational(end.value)), Rational(end.strict))
+        if domain.integer:
+            self.need("whole", source, value)
 
     def scaled(self, node: Node, env: Env, row: Side, column: Side) -> Expr:
         factor, start = self.entry(node.args[0], env), len(self.conditions)
@@ -221,6 +237,8 @@ class Lowering:
         return atom("power", base, exponent)
 
     def function(self, name: str | int, argument: Expr, source: str) -> Expr:
+        if name in ("sin", "cos", "arctan"):
+            raise GiveUp("the checker has no rule for trigonometry")
         if name not in ("exp", "erf"):
             self.need("kink" if name == "abs" else "positive", source, argument)
         return atom(name, argument) if isinstance(name, str) else atom("polygamma", argument, data=name)
@@ -268,19 +286,19 @@ class Lowering:
     def law(self, node: Node, env: Env) -> Atom:
         variable, own, name = node.data
         indices = tuple(self.ctx.fresh(index.dim.size) for index in own)
-        parameters = [self.entry(arg, {**env, **dict(zip(own, indices, strict=True))}) for arg in node.args]
-        for parameter, arg, domain in zip(parameters, node.args, LAWS[name].parameters, strict=True):
-            if domain.lower:
-                self.need("positive" if domain.lower.strict else "nonnegative", arg.source, parameter)
-            if domain.upper:
-                self.need("nonnegative", f"1 - {arg.source}", 1 - parameter)
-            if domain.integer:
-                self.need("whole", arg.source, parameter)
+        inside = {**env, **dict(zip(own, indices, strict=True))}
+        parameters = [self.whole(arg, inside) for arg in node.args]
+        if name not in LAWS and name != "random" or name.startswith("multivariate"):
+            raise GiveUp("the checker has no rule for this distribution")
+        for parameter, arg, domain in zip(
+            parameters, node.args, LAWS[name].parameters if name in LAWS else (), strict=False
+        ):
+            self.confine(parameter, domain, arg.source)
         drawn = Drawn(variable.key)
         if name == "binomial" and free(parameters[0]) <= set(indices):
             drawn = Drawn(variable.key, key(bind("table", indices, parameters[0])))
             # |m| and not m, or this fact could prove the law's own condition that m ≥ 0.
             room = atom("abs", parameters[0]) - atom("variable", data=drawn, indices=indices)
             self.ctx.supports.setdefault(drawn, room)
-        self.ctx.domains[drawn] = LAWS[name].support
+        self.ctx.domains[drawn] = LAWS[name].support if name in LAWS else variable.domain
         return atom("law", *parameters, data=(drawn, name), bound=indices)

@@ -19,12 +19,14 @@ from mlebook.proof.symbolic.terms import (
     GiveUp,
     all_atoms,
     atom,
+    bind,
     delta,
     factors_of,
     free,
     is_a,
     raised,
     rename,
+    substitute,
 )
 
 MAX_DEGREE = 8
@@ -56,9 +58,7 @@ TILTS: dict[str, Callable[..., tuple[Expr, ...]]] = {
 
 def expectation(ctx: Context, body: Expr, laws: tuple[Atom, ...]) -> Expr:
     def is_random(expr: Expr) -> bool:
-        return any(
-            each.head == "variable" and each.data == law.data[0] for each in all_atoms(expr) for law in laws
-        )
+        return any(_is_drawn(each, law) for each in all_atoms(expr) for law in laws)
 
     parts = []
     for term in partial_fractions(ctx, body, is_random):
@@ -68,6 +68,11 @@ def expectation(ctx: Context, body: Expr, laws: tuple[Atom, ...]) -> Expr:
             continue
         factors = list(factors_of(term))
         draws = [factor for factor in factors if is_random(factor)]
+        own = [law for law in laws if any(_is_drawn(each, law) for draw in draws for each in all_atoms(draw))]
+        if any(law.data[1] not in CUMULANTS for law in own):
+            rest = Mul(*(each for each in factors if each not in draws))
+            parts.append(total(ctx, indices, rational(ctx, rest * _unknown_mean(ctx, Mul(*draws), own))))
+            continue
         if tilted := _tilted(ctx, draws, laws):
             rest = Mul(*(each for each in factors if each not in tilted[0]))
             mean = expectation(ctx, rational(ctx, rest), tilted[2])
@@ -75,11 +80,25 @@ def expectation(ctx: Context, body: Expr, laws: tuple[Atom, ...]) -> Expr:
             continue
         if len(draws) > MAX_DEGREE or not all(is_a(draw, "variable") for draw in draws):
             raise GiveUp(f"expectations are worked out only for polynomials of degree {MAX_DEGREE} or less")
-        moments = (_moment(ctx, [draw for draw in draws if draw.data == law.data[0]], law) for law in laws)
+        moments = (_moment(ctx, [draw for draw in draws if draw.data == law.data[0]], law) for law in own)
         parts.append(
             total(ctx, indices, ctx.normal(Mul(*moments, *(each for each in factors if each not in draws))))
         )
     return rational(ctx, Add(*parts))
+
+
+def _is_drawn(each: Atom, law: Atom) -> bool:
+    return each.head == "variable" and each.data == law.data[0]
+
+
+def _unknown_mean(ctx: Context, product: Expr, laws: list[Atom]) -> Atom:
+    """A number that is equal only to itself. Its variables are renamed, since it is not random."""
+    averaged = {}
+    for each in (each for each in all_atoms(product) for law in laws if _is_drawn(each, law)):
+        ctx.domains[name := (each.data, "averaged")] = ctx.domains[each.data]
+        averaged[each] = atom("variable", data=name, indices=each.indices)
+    labels = (bind("law", law.bound, *law.operands, data=law.data) for law in laws)
+    return atom("moment", ctx.normal(substitute(product, averaged)), *labels)
 
 
 def _tilted(

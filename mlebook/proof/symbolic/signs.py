@@ -114,7 +114,7 @@ def of_atom(ctx: Context, each: Atom, of: Callable[[Expr], Signs]) -> Signs:
             return powered(base, exponent) if exponent.is_Rational and exponent else base | POSITIVE
         case "sum":
             return summed(of(ctx.opened(each)[1]))
-        case "mean":
+        case "mean" | "moment":
             return summed(of(operand))
         case "prod":
             factor = of(ctx.opened(each)[1])

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 from pylatexenc.latexwalker import LatexWalker, LatexWalkerEndOfStream
 
-from mlebook.documents.maths import DocumentError
+from mlebook.latex.errors import NotationError
 
 MAX_DEPTH = 30
 MAX_ARGUMENT = 10_000  # characters; a macro with a longer or unclosed argument is left as it is
@@ -96,13 +96,13 @@ class Macros:
                 copied = arguments.position
             self._work += _READING * (arguments.position - position + 1) + len(replacement)
             if self._work > MAX_WORK:
-                raise DocumentError(f"the macros expand to more than the limit allows, at {name}")
+                raise NotationError(f"the macros expand to more than the limit allows, at {name}")
             position = max(position, copied)
         return _joined([*pieces, text[copied:]])
 
     def _use(self, name: str, arguments: _Arguments, depth: int) -> str:
         if depth > MAX_DEPTH:
-            raise DocumentError(f"the macro {name} calls itself, or is nested more than {MAX_DEPTH} deep")
+            raise NotationError(f"the macro {name} calls itself, or is nested more than {MAX_DEPTH} deep")
         macro, values = self.known[name], []
         if macro.sized and not arguments.take(r"\*"):
             arguments.optional()
@@ -110,7 +110,7 @@ class Macros:
             values.append(macro.default if (value := arguments.optional()) is None else value)
         values += [arguments.required() for _ in range(macro.arity - len(values))]
         if len(_PARAMETER.findall(macro.body)) * max(map(len, values), default=0) > MAX_WORK:
-            raise DocumentError(f"the macros expand to more than the limit allows, at {name}")
+            raise NotationError(f"the macros expand to more than the limit allows, at {name}")
 
         pieces = _PARAMETER.split(macro.body)
         for slot in range(1, len(pieces), 2):

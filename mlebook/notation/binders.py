@@ -1,0 +1,316 @@
+"""Sums, products, series, integrals and maxima: the operators that give a letter a meaning of their own."""
+
+from dataclasses import replace
+from fractions import Fraction
+
+from mlebook.latex.names import Name
+from mlebook.latex.syntax import Syntax, row
+from mlebook.notation import shapes
+from mlebook.notation.calls import bare
+from mlebook.notation.chains import INDEX_LETTERS, chains_in
+from mlebook.notation.domains import COUNTS, NONNEGATIVE, POSITIVE, REAL, Domain
+from mlebook.notation.indices import Env
+from mlebook.notation.lookup import Names
+from mlebook.notation.relations import holds
+from mlebook.notation.sets import bound, constant, interval, is_infinite, read_set
+from mlebook.notation.shapes import Misfit, Unreadable
+from mlebook.notation.statements import Assume, Declare, Statement, paired, statements_of
+from mlebook.notation.tree import ONE, Dim, Index, Node, Optimum, Size, Variable, number
+
+MAX_WRITTEN_OUT = 20
+
+
+def big_operator(names: Names, syntax: Syntax, env: Env) -> Node:
+    limits = {limit.kind: limit for limit in syntax.scripts}
+    first, last = (
+        _limit(names, limits[end].children[0], env) if end in limits else None for end in ("from", "to")
+    )
+    if first and not last:
+        raise Unreadable("the upper limit is missing")
+    if listed := _listed(names, syntax, limits, first, last, env):
+        terms = [names.read(syntax.children[0], env.running(syntax.value, value)) for value in listed]
+        return _combined(syntax, terms)
+    if "over" in limits or (not last and syntax.value._replace(primes=0) not in INDEX_LETTERS):
+        return _over_a_set(names, syntax, limits, env)
+    low, size = _as_size(names, first) if first else Size("", 1), _as_size(names, last) if last else None
+    is_ranged = not last or (size is not None and (bool(size.name) or size.offset > 0))
+    if is_ranged and low in (Size("", 1), Size("", 2)):
+        return _indexed(names, syntax, limits, low.offset, size, env)
+    if is_ranged and low == Size("", 0) and (syntax.kind == "prod" or _is_subscript(names, syntax)):
+        zeroth = names.read(syntax.children[0], env.running(syntax.value, number(0)))
+        return _combined(syntax, [zeroth, _indexed(names, syntax, limits, 1, size, env)])
+    if not (first and last) or syntax.kind == "prod" or "except" in limits or _is_subscript(names, syntax):
+        raise Unreadable("an index must start at 0, 1 or 2, and end at a size such as n or K - 1")
+    return _bound(names, "series", syntax.value, syntax.children[0], [first, last], env)
+
+
+def _limit(names: Names, syntax: Syntax, env: Env) -> Node:
+    if syntax.kind != "infinity":
+        return shapes.scalar(names.read(syntax, env), "a limit")
+    return Node("infinity") if syntax.value > 0 else Node("negative", Node("infinity"))
+
+
+def _as_size(names: Names, limit: Node) -> Size | None:
+    terms = limit.args if limit.op == "add" else (limit,)
+    offset = sum((term.data for term in terms if term.op == "number"), Fraction(0))
+    named = [term.data[0].key if term.op == "variable" else "" for term in terms if term.op != "number"]
+    is_size = offset.denominator == 1 and len(named) <= 1 and all(key in names.size_names for key in named)
+    return Size("".join(named), int(offset)) if is_size else None
+
+
+def _is_subscript(names: Names, syntax: Syntax) -> bool:
+    """Whether its letter chooses from something that has no formula."""
+    holders = (
+        part
+        for part in syntax.children[0].walk()
+        if part.kind == "component" or (part.kind == "name" and part.value not in names.setting.definitions)
+    )
+    return any(
+        syntax.value in (leaf.value, *(each.value for each in leaf.children if leaf.kind == "shift"))
+        for part in holders
+        for leaf in part.children[part.kind == "component" :]
+    )
+
+
+def _listed(
+    names: Names, syntax: Syntax, limits: dict[str, Syntax], first: Node | None, last: Node | None, env: Env
+) -> list[Node]:
+    """The values that the letter takes, if they are few and known."""
+    declared = names.setting.variables.get(syntax.value)
+    listed = [names.read(value, env) for value in limits["among"].children] if "among" in limits else []
+    if any(value.op != "number" for value in listed) or len({value.data for value in listed}) < len(listed):
+        raise Unreadable("the set must list different numbers")
+    ends = [end.data for end in (first, last) if end and end.op == "number" and end.data.denominator == 1]
+    if ends[1:] and ends[0] not in (1, 2) and 0 <= ends[1] - ends[0] <= MAX_WRITTEN_OUT:
+        listed = [number(value) for value in range(int(ends[0]), int(ends[1]) + 1)]
+    if not limits and declared:
+        listed = [number(value) for value in declared.domain.values or ()]
+    if listed and declared and not all(value.data in declared.domain for value in listed):
+        raise Misfit(f"{syntax.value} is declared with another range; sum over a different letter")
+    if listed and ("except" in limits or ("among" in limits and last)):
+        raise Unreadable("these limits cannot be combined")
+    return listed
+
+
+def _combined(syntax: Syntax, terms: list[Node]) -> Node:
+    return (
+        shapes.add(*terms)
+        if syntax.kind == "sum"
+        else shapes.multiply(*(shapes.scalar(term, "each factor") for term in terms))
+    )
+
+
+def _indexed(
+    names: Names, syntax: Syntax, limits: dict[str, Syntax], low: int, last: Size | None, env: Env
+) -> Node:
+    letter = syntax.value
+    skipped = [Index("1", position=Size("", 1))] * (low - 1)
+    if (
+        last
+        and last.name
+        and last.offset < 0
+        and last not in {*names.setting.dimensions, *names.setting.spans.values()}
+    ):
+        if last.offset < -1:
+            raise Unreadable(
+                f"the upper limit may be {last.name} or {last.name} - 1, or a declared dimension"
+            )
+        last = Size(last.name)
+        skipped.append(Index(last.name, position=last))
+    index = names.new_index(letter, last or names.setting.index_sizes.get(letter))
+    skipped += [names.index(leaf, env) for leaf in limits["except"].children] if "except" in limits else []
+    for other in skipped:
+        names.fit(other, index.dim)
+    return _over(syntax, index, tuple(skipped), names.read(syntax.children[0], env.running(letter, index)))
+
+
+def _over(syntax: Syntax, index: Index, skipped: tuple[Index, ...], body: Node) -> Node:
+    if syntax.kind == "prod":
+        shapes.scalar(body, "each factor of a product")
+    return Node(syntax.kind, body, data=(index, skipped), shape=body.shape)
+
+
+def _over_a_set(names: Names, syntax: Syntax, limits: dict[str, Syntax], env: Env) -> Node:
+    """x runs over values that are not known: the members of a hidden family. A set counts each of them."""
+    letter = syntax.value
+    index = names.new_index(letter, names.setting.index_sizes.get(letter))
+    hidden = letter._replace(primes=0, upper=(r"\circ",)).members
+
+    def value(node: Node, _: tuple[Index, ...]) -> Node:
+        names.note_members(hidden, (index,))
+        names.doubts[hidden] = f"nothing says which values ${letter}$ runs over"
+        declared = names.variables.get(letter, Variable(letter))
+        member = Node(
+            "variable", data=(Variable(hidden, node.shape, 1, declared.domain), (index,)), shape=node.shape
+        )
+        names.origins |= {member: letter} if node in names.origins else {}
+        return member
+
+    inside = env.running(letter, index)
+    body = names.read(
+        syntax.children[0], inside if letter in INDEX_LETTERS else inside.replacing(letter, value)
+    )
+    skipped = (
+        tuple(names.index(leaf, env) for leaf in limits["except"].children) if "except" in limits else ()
+    )
+    for other in skipped:
+        names.fit(other, index.dim)
+    if "over" in limits:
+        times = membership(names, limits["over"].value, index)
+        body = shapes.multiply(times, body) if syntax.kind == "sum" else shapes.power(body, times)
+    return _over(syntax, index, skipped, body)
+
+
+def membership(names: Names, collection: Name, index: Index) -> Node:
+    """How many times a set holds the thing at this index."""
+    names.note_members(family := Name("n", lower=(collection,)).members, (index,))
+    names.doubts[collection] = f"nothing says what is in ${collection}$"
+    return Node("variable", data=(Variable(family, axes=1, domain=COUNTS), (index,)))
+
+
+def _fresh(names: Names, name: Name, shape: tuple[Dim, Dim], axes: int, domain: Domain) -> Variable:
+    """Another variable of this kind, told apart by its primes."""
+    names.copies[name.stem] = names.copies.get(name.stem, 0) + 1
+    while (name := name._replace(primes=names.copies[name.stem])) in names.variables:
+        names.copies[name.stem] += 1
+    return Variable(name, shape, axes, domain)
+
+
+def _bound(
+    names: Names, op: str, letter: Name, body: Syntax, limits: list[Node], env: Env, region: str = ""
+) -> Node:
+    shape = names.variables[letter].shape if letter in names.variables and not limits else (ONE, ONE)
+    variable = _fresh(names, letter, shape, 0, Domain(integer=op == "series"))
+    inner = names.read(body, env.running(letter, Node("variable", data=(variable, ()), shape=shape)))
+    return Node(op, inner, *limits, data=(variable, region), shape=inner.shape)
+
+
+def integral(names: Names, syntax: Syntax, env: Env) -> Node:
+    body, variable, *limits = syntax.children
+    if variable.kind != "name" or variable.children:
+        raise Unreadable("an integral is taken over one plain variable")
+    names.integrated = variable
+    return _bound(
+        names,
+        "integral",
+        variable.value,
+        body,
+        [_limit(names, each, env) for each in limits],
+        env,
+        syntax.value,
+    )
+
+
+def ends(names: Names, syntax: Syntax, env: Env) -> Node:
+    """[F]_a^b, whose variable is that of the integral before it."""
+    body, low, high, *named = syntax.children
+    if not (variable := named[0] if named else names.integrated) or variable.kind != "name":
+        raise Unreadable(r"say which variable takes these values, as in [F]_{x=a}^{b}")
+    return _bound(
+        names, "ends", variable.value, body, [_limit(names, each, env) for each in (low, high)], env
+    )
+
+
+def copy_of(
+    names: Names, written: Syntax, env: Env, domain: Domain | None = None
+) -> tuple[Variable, Env, Variable]:
+    """A variable that stands for this one in the Env that is returned; and then the original."""
+    name = bare(written).value
+    node = names.whole(bare(written).but(children=()), env)
+    name = name.members if name not in env.values and names.is_stacked(name) else name
+    if (
+        (bare(written).children and written.kind != "listing")
+        or name in names.setting.definitions
+        or name in names.setting.sizes
+    ):
+        raise Unreadable(f"{written.source} must be a whole variable that is free to vary")
+    own = names.variables.get(name) or Variable(name, node.shape)
+    if written.kind != "power":
+        copy = _fresh(names, name, own.shape, own.axes, domain or own.domain)
+
+        def member(_: Node, indices: tuple[Index, ...]) -> Node:
+            names.note_members(copy.name, indices)
+            return Node("variable", data=(copy, indices), shape=copy.shape)
+
+        return copy, env.replacing(name, member), own
+    if (
+        written.children[1].value != "2"
+        or own.domain not in (REAL, NONNEGATIVE, POSITIVE)
+        or not node.is_scalar
+    ):
+        raise Unreadable("only a name, or the square of a scalar with no other bound than 0, can vary")
+    copy = _fresh(
+        names,
+        name._replace(upper=("2",)),
+        own.shape,
+        0,
+        (domain or own.domain).meet(NONNEGATIVE) or NONNEGATIVE,
+    )
+    return copy, env.bind({name: shapes.root(Node("variable", data=(copy, ())))}), own
+
+
+def constraints(names: Names, originals: set[Variable], env: Env) -> list[Statement]:
+    """The hypotheses that bear on these variables."""
+    probe = replace(env, indices={}, is_probing=True)
+    return [each for each in names.setting.hypotheses if holds(names, each, probe).free & originals]
+
+
+def optimum(names: Names, syntax: Syntax, env: Env) -> Node:
+    (function, lower), body = syntax.value, syntax.children[0]
+    sense, is_point = 1 if function.endswith("max") else -1, function.startswith("arg")
+    if lower.only().kind == "name" and _is_subscript(names, syntax.but(value=lower.only().value)):
+        if is_point:
+            raise Unreadable("the checker does not read the place of the largest of a list")
+        index = names.new_index(lower.only().value, names.setting.index_sizes.get(lower.only().value))
+        each = shapes.scalar(names.read(body, env.running(lower.only().value, index)), "what is compared")
+        return shapes.multiply(
+            number(sense), Node("greatest", shapes.multiply(number(sense), each), data=(index, ()))
+        )
+    ranges, conditions = _ranges(names, lower)
+    copies, inherited, inside = [], set(), env
+    for written, domain in ranges.items():
+        copy, inside, original = copy_of(names, written, inside, domain)
+        copies.append(copy)
+        inherited |= set() if domain else {original}
+    tests = [holds(names, each, replace(inside, indices={})) for each in constraints(names, inherited, env)]
+    tests += [holds(names, each, inside) for each in conditions]
+    parts = [names.read(each, inside) for each in ranges]
+    point = shapes.matrix([[each] for each in parts]) if parts[1:] and is_point else parts[0]
+    value = shapes.scalar(names.read(body, inside), "what is maximised or minimised")
+    return Node(
+        "optimum",
+        value,
+        point,
+        *tests,
+        data=Optimum(tuple(copies), sense, is_point),
+        shape=point.shape if is_point else value.shape,
+    )
+
+
+def _ranges(names: Names, lower: Syntax) -> tuple[dict[Syntax, Domain | None], list[Statement]]:
+    """What a subscript varies, each with any range that it gives; and its other conditions."""
+    ranges: dict[Syntax, Domain | None] = {}
+    conditions: list[Statement] = []
+    for chain in paired([each for main in chains_in(row(lower.children)) for each in (main, *main.beside)]):
+        listed = chain.sides[0].only() if chain.sides[0].only().value == ("(", ")") else chain.sides[0]
+        ranges |= {} if chain.signs else dict.fromkeys(map(names.scope.expression, listed.parts()))
+        for each in statements_of(chain) if chain.signs else ():
+            subject, domain = (
+                (each.left, read_set(each.right)[0])
+                if isinstance(each, Declare)
+                else bound(each.left, each.relation, each.right) or (None, REAL)
+            )
+            if subject is None or any(
+                constant(end) is None and not is_infinite(end)
+                for _, end in interval(each.right)
+                if isinstance(each, Declare)
+            ):
+                if not isinstance(each, Assume) or not ranges:
+                    raise Unreadable(r"write the range as in \max_{x > 0}, or declare it")
+                conditions.append(each)
+                continue
+            written = names.scope.expression(subject)
+            if not (both := (ranges.get(written) or REAL).meet(domain)):
+                raise Misfit("this range is empty")
+            ranges[written] = both
+    return ranges, conditions

@@ -1,0 +1,219 @@
+"""The lines that a setting lacks. They are only proposed here: a step holds if it is then proved."""
+
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
+from dataclasses import dataclass
+
+from mlebook.notation import Link, NotationError, Setting
+from mlebook.notation.domains import POSITIVE, Domain
+from mlebook.notation.statements import Statement
+from mlebook.notation.tree import Node
+from mlebook.proof.findings import Findings, examine_all
+
+ROUNDS = 3
+QUICK = 8  # samples for a trial, whose failure says nothing
+Line = str | Statement
+
+
+@dataclass(frozen=True)
+class Trial:
+    lines: tuple[Line, ...]
+    link: Link
+    findings: Findings
+
+    @property
+    def holds(self) -> bool:
+        return self.findings.attempt.proved and not self.link.proposed
+
+    @property
+    def provided(self) -> list[str]:
+        return [line if isinstance(line, str) else line.latex for line in self.lines]
+
+
+def with_provisos(first: Trial, setting: Setting, hints: Sequence[Statement] = ()) -> Trial:
+    """A trial that holds; or else the one in which the step is declared and defined as far as it can be."""
+
+    def attempt(*lines: Line) -> Trial | None:
+        with suppress(NotationError):
+            (link,) = setting.including(lines).read([first.link.claim])
+            if link.proposed and not set(link.proposed.values()) & set(lines):
+                return attempt(*lines, *link.proposed.values())
+            if findings := examine_all(link.problems, QUICK):
+                return Trial(tuple(dict.fromkeys(lines)), link, findings)
+        return None
+
+    def completed(trial: Trial) -> Trial:
+        for is_plain in (True,) * ROUNDS + (False,):
+            new = [line for line in _conditions(trial, is_plain) if line not in trial.lines]
+            if trial.holds or not trial.findings.attempt.needs:
+                break
+            trial = (attempt(*trial.lines, *new) if new else None) or trial
+        return trial
+
+    best = completed((attempt(*first.link.proposed.values()) if first.link.proposed else None) or first)
+    for extra in _options(best, setting, hints):
+        if best.holds:
+            break
+        if (trial := attempt(*extra)) and (trial := completed(trial)).holds:
+            for line in extra if extra[1:] else ():  # keep only what it needs
+                fewer = attempt(*(each for each in trial.lines if each is not line))
+                trial = fewer if fewer and fewer.holds else trial
+            return trial
+    return best
+
+
+def _options(best: Trial, setting: Setting, hints: Sequence[Statement]) -> Iterator[tuple[Line, ...]]:
+    """Narrower readings, what the prose suggests, and in a document a sign for what stands under a root."""
+    narrower = list(best.link.narrower.values())
+    if hints:
+        yield tuple(hints)
+    if narrower:
+        yield (*hints, *narrower)
+    yield from ((*hints, line) for line in narrower[:4] if narrower[1:])
+    nodes = best.findings.problem.claim.nodes() if setting.is_open else ()
+    roots = (
+        node.args[0]
+        for node in nodes
+        if node.op == "power" and node.args[1].op == "number" and node.args[1].data.denominator > 1
+    )
+    signs = [line for root in roots for line in _signs(root, "positive", best.link) if line not in best.lines]
+    if signs:
+        yield (*best.lines, *dict.fromkeys(signs))
+
+
+def _conditions(trial: Trial, is_plain: bool) -> list[str]:
+    """A line for each condition that was not proved: on single names if `is_plain`, or else as it stands."""
+    unmet, problem = trial.findings.attempt.unmet, trial.findings.problem
+    lines = []
+    for node in (node for each in (problem.claim, *problem.premises) for node in each.nodes()):
+        for operand, kind in _needs(node):
+            if operand.source in unmet:
+                plain = list(_signs(operand, kind, trial.link, is_whole=True)) if is_plain else []
+                lines += plain or _as_written(operand, kind)
+        if node.op == "within" and node.args[0].source in unmet:
+            lines += _in_domain(node.args[0], node.data, trial.link)
+        if node.op == "law" and node.data[2].startswith("multivariate") and node.args[1].source in unmet:
+            lines.append(rf"{node.args[1].source} \succ 0")
+    return list(dict.fromkeys(lines))
+
+
+def _needs(node: Node) -> Iterator[tuple[Node, str]]:
+    """What an operation asks of an operand."""
+    if node.op == "divide":
+        yield node.args[1], "nonzero"
+    elif node.op in ("inverse", "det"):
+        yield node.args[0], "invertible"
+    elif node.op == "function" and node.data not in ("exp", "erf", "sin", "cos", "arctan"):
+        yield node.args[0], "nonzero" if node.data == "abs" else "positive"
+    elif node.op == "power":
+        is_whole = node.args[1].op == "number" and node.args[1].data.denominator == 1
+        yield node.args[0], "nonzero" if is_whole else "positive"
+    elif node.op in ("prod", "law"):
+        yield from ((each, "positive") for each in node.args if each.is_scalar)
+
+
+def _as_written(operand: Node, kind: str) -> list[str]:
+    forms = {"positive": "{} > 0", "nonzero": r"{} \ne 0", "invertible": r"\det({}) \ne 0"}
+    return [forms[kind].format(operand.source)] if operand.source else []
+
+
+def _unnudged(node: Node) -> Node:
+    while (
+        node.op == "add"
+        and len(node.args) == 2
+        and any(part.op == "nudge" for part in node.args[1].walk())
+        and not node.args[1].source
+    ):
+        node = node.args[0]
+    return node
+
+
+def _subject(node: Node, link: Link) -> str:
+    """The name to put a range on, if the node is one."""
+    node = _unnudged(node.args[0]) if node.op == "component" and not any(node.data[1:]) else node
+    if node.op == "variable":
+        return node.data[0].name.at("ijkl"[: node.data[0].axes])
+    return (
+        node.source
+        if node.op == "unknown"
+        and node.data[0].rstrip(".") != "".join(node.source.split())
+        or node.op == "unknown"
+        and "(" in node.source
+        else ""
+    )
+
+
+def _signs(node: Node, kind: str, link: Link, is_whole: bool = False) -> Iterator[str]:
+    """Signs for single names that would give the node its own. A sum is positive if each term is."""
+    node = _unnudged(node)
+    if kind == "invertible":
+        is_gram = (
+            node.op == "matmul"
+            and node.args[0].op == "transpose"
+            and node.args[0].args[0].source == node.args[1].source
+        )
+        if node.op in ("scale", "divide"):
+            yield from (
+                line
+                for part in node.args
+                for line in _signs(part, "positive" if part.is_scalar else kind, link)
+            )
+        else:
+            yield from (
+                [rf"{node.source} \succ 0"]
+                if is_gram or (node.op == "variable" and node.data[0].name.letter in (r"\Sigma", r"\Lambda"))
+                else _as_written(node, kind)
+            )
+    elif subject := _subject(node, link):
+        domain = (
+            node.data[1]
+            if node.op == "unknown"
+            else node.data[0].domain
+            if node.op == "variable"
+            else Domain()
+        )
+        if domain.meet(POSITIVE) != domain:
+            yield (
+                rf"{subject} \ne 0"
+                if kind == "nonzero" and is_whole and node.op == "variable"
+                else f"{subject} > 0"
+            )
+    elif node.op == "det":
+        matrix = _unnudged(node.args[0])
+        parts = matrix.args if matrix.op == "scale" else (matrix,)
+        yield from (
+            line
+            for part in parts
+            for line in (
+                _signs(part, kind, link)
+                if part.is_scalar
+                else [rf"{part.source} \succ 0"] * bool(part.source)
+            )
+        )
+    elif node.op == "add" and any(
+        part.op == "negative" or (part.op == "number" and part.data < 0) for part in node.args
+    ):
+        one, rest = node.args[0], node.args[-1]
+        subject = (
+            _subject(_unnudged(rest.args[0]), link)
+            if len(node.args) == 2 and rest.op == "negative" and one.op == "number"
+            else ""
+        )
+        yield from [f"{subject} < {one.data}"] if subject else _as_written(node, kind)
+    elif node.op == "sum" and node.args[0].op == "power":
+        yield from _as_written(node, "positive")
+    elif node.op in ("scale", "divide", "add", "sum", "prod", "within", "power"):
+        for part in node.args[: 1 if node.op == "power" else None]:
+            yield from _signs(part, "positive", link)
+    elif node.op != "number" and node.data not in ("exp", "gamma", "pi", "e"):
+        yield from _as_written(node, kind)
+
+
+def _in_domain(node: Node, domain: Domain, link: Link) -> Iterator[str]:
+    subject = _subject(_unnudged(node), link)
+    if subject and domain.integer:
+        yield rf"{subject} \in " + (r"\{0, 1\}" if domain.values else r"\mathbb{N}" + "_0" * (0 in domain))  # type: ignore[operator]
+    elif subject and domain.upper:
+        yield rf"{subject} \in (0, 1)"
+    else:
+        yield from _signs(node, "positive", link)
