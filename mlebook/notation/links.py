@@ -6,7 +6,7 @@ from itertools import count, islice, product
 
 from mlebook.latex.names import BOLD, Name
 from mlebook.latex.syntax import Syntax, row
-from mlebook.notation import binders, shapes
+from mlebook.notation import optima, shapes
 from mlebook.notation.calls import is_function, overload
 from mlebook.notation.claims import Claim
 from mlebook.notation.indices import Env
@@ -140,7 +140,7 @@ def _up_to_a_constant(reader: Reader, claim: Claim, varying: list[Syntax]) -> li
     """The ratio, or the difference, is the same at two values of the arguments."""
     reader.free, elsewhere, originals = {}, Env(), set()
     for written in varying:
-        _, elsewhere, original = binders.copy_of(reader, written, elsewhere)
+        _, elsewhere, original = optima.copy_of(reader, written, elsewhere)
         originals.add(original)
     is_ratio = claim.relation == r"\propto"
     sides = [reader.setting.scoped(side) for side in (claim.left, claim.right)]
@@ -148,9 +148,7 @@ def _up_to_a_constant(reader: Reader, claim: Claim, varying: list[Syntax]) -> li
         [shapes.scalar(reader.read(side, env), "each side") for side in sides] for env in (Env(), elsewhere)
     )
     here, there = (shapes.divide(*pair) if is_ratio else shapes.subtract(*pair) for pair in pairs)
-    limits = tuple(
-        relation(reader, each, elsewhere) for each in binders.constraints(reader, originals, Env())
-    )
+    limits = tuple(relation(reader, each, elsewhere) for each in optima.constraints(reader, originals, Env()))
     noun, at = "ratio" if is_ratio else "difference", ", ".join(f"${each.source}$" for each in varying)
     about = (
         f"The {noun} of the sides changes with {at}; below, it is compared with that at the primed values."

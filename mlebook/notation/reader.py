@@ -9,7 +9,7 @@ from mlebook.latex.errors import NotationError
 from mlebook.latex.names import Name
 from mlebook.latex.parser import parse
 from mlebook.latex.syntax import Syntax
-from mlebook.notation import binders, derivatives, shapes
+from mlebook.notation import binders, derivatives, optima, shapes
 from mlebook.notation.calls import is_function, resolve
 from mlebook.notation.declarations import Declarations
 from mlebook.notation.expectations import expectation
@@ -390,7 +390,9 @@ def _formula(text: str, letters: str, arguments: Sequence[Node]) -> Node:
     except NotationError as error:
         raise Misfit(error.message) from None
     for part in node.walk():  # its own letters would mean nothing in a message
-        part.written = None if part.written and part.written.text == text else part.written
+        part.written = (
+            None if isinstance(part.written, Syntax) and part.written.text == text else part.written
+        )
     return node
 
 
@@ -434,5 +436,5 @@ _RULES: dict[str, Callable[[Reader, Syntax, Env], Node]] = {
     "point": derivatives.at_point,
     "integral": binders.integral,
     "ends": binders.ends,
-    "optimum": binders.optimum,
+    "optimum": optima.optimum,
 }

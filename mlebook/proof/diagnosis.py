@@ -10,7 +10,7 @@ from mpmath import mp
 from mlebook.notation import shapes
 from mlebook.notation.tree import Node, Problem, Relation, number
 from mlebook.proof.numeric import arithmetic as a
-from mlebook.proof.numeric.evaluator import Budget, OutOfSteps
+from mlebook.proof.numeric.evaluation import Budget, OutOfSteps
 from mlebook.proof.numeric.search import PRECISION, STEPS, Failure, seems_to_hold
 from mlebook.proof.symbolic.kernel import WORK, prove
 

@@ -16,7 +16,7 @@ from hypothesis import HealthCheck, Phase, given, seed, settings
 from mlebook.notation import NotationError, Setting
 from mlebook.proof.findings import examine
 from mlebook.proof.numeric.arithmetic import TooHard
-from mlebook.proof.numeric.evaluator import Budget, OutOfSteps
+from mlebook.proof.numeric.evaluation import Budget, OutOfSteps
 from mlebook.proof.numeric.search import failure_at
 from mlebook.proof.numeric.witness import holds_at
 from mlebook.proof.symbolic.kernel import WORK

@@ -7,7 +7,8 @@ from typing import Any
 from mlebook.notation import shapes
 from mlebook.notation.tree import Index, Node, Nudge, Problem
 from mlebook.proof.numeric import arithmetic as a
-from mlebook.proof.numeric.evaluator import Budget, Evaluator
+from mlebook.proof.numeric.evaluation import Budget
+from mlebook.proof.numeric.evaluator import Evaluator
 from mlebook.proof.numeric.points import Point
 
 ENTRIES_TRIED = 4

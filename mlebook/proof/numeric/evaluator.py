@@ -1,53 +1,17 @@
 """The value of a tree at a point. Derivatives are differences, and expectations are weighted sums."""
 
-from collections.abc import Iterator, Mapping
-from dataclasses import replace
 from fractions import Fraction
-from functools import partial, reduce
-from itertools import product
-from typing import Any
+from functools import reduce
 
 from mpmath import mp, mpf
 
-from mlebook.notation.tree import Dim, Index, Node, Relation, Variable
+from mlebook.notation.tree import Node, Variable
 from mlebook.proof.numeric import arithmetic as a
+from mlebook.proof.numeric import calculus, chance, choices
 from mlebook.proof.numeric.arithmetic import Number, TooHard, Undefined, Value
-from mlebook.proof.numeric.points import Entry, Point
-from mlebook.proof.numeric.quadrature import FINITE, outcomes
+from mlebook.proof.numeric.evaluation import Draw, Env, Evaluation
 
-Env = Mapping[Any, Any]
-OUTCOMES = 3
-QUADRATURES = (*FINITE, "poisson", "exponential", "normal")
-
-
-class OutOfSteps(Exception):
-    """Work is counted, not timed, so a search is the same on every machine."""
-
-
-class Budget:
-    def __init__(self, steps: int) -> None:
-        self.steps = steps
-
-    def spend(self, steps: int) -> None:
-        self.steps -= steps
-        if self.steps < 0:
-            raise OutOfSteps
-
-
-class _Draw:
-    """One outcome of a random variable's entries."""
-
-    def __init__(self) -> None:
-        self.values: dict[tuple[int, ...], Number] = {}
-
-
-def _in_outcome(variable: Variable, row: int) -> Variable:
-    return replace(
-        variable,
-        name=variable.name._replace(upper=("[", str(row), "]"))
-        if variable.name.family != "^"
-        else variable.name._replace(lower=("[", str(row), "]")),
-    )
+RULES = calculus.RULES | chance.RULES | choices.RULES
 
 
 def _is_guard(factor: Node) -> bool:
@@ -56,55 +20,7 @@ def _is_guard(factor: Node) -> bool:
     return last is not factor and last.op == "negative" and last.args[0].op == "delta"
 
 
-class Evaluator:
-    """Works at mpmath's current precision."""
-
-    def __init__(self, point: Point, budget: Budget, rough: bool = False) -> None:
-        self.point, self.budget = point, budget
-        self.rules = (3,) if rough else (4, 5)  # nodes in each quadrature rule; the rules must agree
-        self.memo: dict[Any, Value] = {}
-        self.spread = 0  # how far from 1, in bits, any value lay: a guide to the precision needed
-        self.nudged = 0
-        self.is_by_quadrature = False
-
-    def length(self, dim: Dim) -> int:
-        assert dim.size
-        length = self.point.length(dim.size)
-        self.budget.spend(length // 8)
-        return length
-
-    def index(self, index: Index, env: Env) -> int:
-        if not (index.position or index.shift):
-            return env[index]
-        place = env[index.base] + index.shift[1] if index.shift else self.length(Dim(index.position))
-        if place < 1 or index.dim.size and place > self.length(index.dim):
-            raise Undefined
-        return place
-
-    def assignments(self, relation: Relation) -> Iterator[dict[Any, int]]:
-        for values in product(*(range(1, self.length(index.dim) + 1) for index in relation.indices)):
-            yield dict(zip(relation.indices, values, strict=True))
-
-    def value(self, node: Node, env: Env) -> Value:
-        if node.op == "number" and node.data.denominator == 1 and abs(node.data.numerator) < 16:
-            return node.data  # most leaves; nothing to remember or to measure
-        signature = (node, *map(env.get, node.free))
-        if signature not in self.memo:
-            self.budget.spend(1 + mp.prec // 1000 + (mp.prec // 3000) ** 2)
-            value = self.memo[signature] = self.compute(node, env)
-            if not self.nudged and node.op not in ("negative", "transpose", "component", "table"):
-                self.spread = max(self.spread, *map(abs, map(a.bits, a.entries(value))))
-                if self.spread > a.MAX_BITS:
-                    raise TooHard
-        return self.memo[signature]
-
-    def grid(self, node: Node, entry: Any) -> Value:
-        if node.is_scalar:
-            return entry(1, 1)
-        rows, columns = map(self.length, node.shape)
-        self.budget.spend(rows * columns // 2)
-        return [[entry(row, column) for column in range(1, columns + 1)] for row in range(1, rows + 1)]
-
+class Evaluator(Evaluation):
     def compute(self, node: Node, env: Env) -> Value:
         args, data = node.args, node.data
         match node.op:
@@ -138,12 +54,10 @@ class Evaluator:
                 )
             case "derivative":
                 return self.derivative(node, env)
-            case "expectation":
-                return self.expectation(node, env)
-            case "holds" | "cases" | "greatest" | "optimum" | "series" | "integral" | "ends":
-                raise TooHard
             case "scale" if _is_guard(args[0]) and not self.value(args[0], env):
                 return self.grid(node, lambda *_: a.ZERO)
+        if rule := RULES.get(node.op):
+            return rule(self, node, env)
         return self.combine(node, env, [self.value(arg, env) for arg in args])
 
     def combine(self, node: Node, env: Env, values: list[Value]) -> Value:
@@ -197,7 +111,7 @@ class Evaluator:
         if (
             not is_smooth
             and self.is_by_quadrature
-            and any(isinstance(env.get(item), _Draw) for item in node.free)
+            and any(isinstance(env.get(item), Draw) for item in node.free)
         ):
             raise TooHard  # a kink between the nodes of a quadrature rule would go unseen
         self.budget.spend(
@@ -216,7 +130,7 @@ class Evaluator:
 
         def entry(*cell: int) -> Number:
             place = member + tuple(at for at, dim in zip(cell, variable.shape, strict=True) if not dim.is_one)
-            if isinstance(draw, _Draw):
+            if isinstance(draw, Draw):
                 return draw.values.setdefault(place, a.ONE)
             return self.point.entry(draw or variable, place)
 
@@ -241,57 +155,3 @@ class Evaluator:
                 return a.times(a.plus((high, -low)), 1 / (2 * step))
 
             return a.entrywise(slope, below, middle, above)
-
-    def expectation(self, node: Node, env: Env) -> Value:
-        """Variables of any distribution take their values from a table of equally likely outcomes."""
-        body, *laws = node.args
-        named, others = (
-            [law for law in laws if (law.data[2] == "random") == is_any] for is_any in (False, True)
-        )
-        if any(law.args for law in others) or any(law.data[2] not in QUADRATURES for law in named):
-            raise TooHard
-        rows = [
-            {law.data[0]: _in_outcome(law.data[0], row) for law in others}
-            for row in range(1, OUTCOMES + 1 if others else 2)
-        ]
-        means = [self.mean(body, named, {**env, **row}) for row in rows]
-        return a.entrywise(lambda *each: a.times(Fraction(1, len(each)), a.plus(each)), *means)
-
-    def mean(self, body: Node, laws: list[Node], env: Env) -> Value:
-        seen = {law.data[0]: _Draw() for law in laws}
-        try:
-            self.value(body, {**env, **seen})  # only to see which entries it reads
-        except Undefined:
-            raise TooHard from None
-        slots = {}
-        for law in laws:
-            variable, indices, name = law.data
-            for place in seen[variable].values:
-                if any(at > self.length(index.dim) for at, index in zip(place, indices, strict=True)):
-                    raise TooHard
-                inside = {**env, **dict(zip(indices, place, strict=True))}
-                slots[variable, place] = name, tuple(self.value(arg, inside) for arg in law.args)
-        if all(name in FINITE for name, _ in slots.values()):
-            return self.average(body, env, slots, 0)
-        was_by_quadrature, self.is_by_quadrature = self.is_by_quadrature, True
-        try:
-            means = [self.average(body, env, slots, nodes) for nodes in self.rules]
-        finally:
-            self.is_by_quadrature = was_by_quadrature
-        if any(
-            abs(a.real(gap)) > mpf(2) ** (-mp.prec // 2) for gap in a.entries(a.minus(means[0], means[-1]))
-        ):
-            raise TooHard  # not a polynomial of low degree, so neither rule is exact
-        return means[-1]
-
-    def average(self, body: Node, env: Env, slots: dict[Entry, tuple[str, tuple]], nodes: int) -> Value:
-        self.budget.spend(20 * len(slots))
-        terms = []
-        for outcome in product(*(outcomes(*law, nodes, mp.prec) for law in slots.values())):
-            self.budget.spend(1 + len(slots))
-            draws = {variable: _Draw() for variable, _ in slots}
-            for (variable, place), (drawn, _) in zip(slots, outcome, strict=True):
-                draws[variable].values[place] = drawn
-            weight = reduce(a.times, (chance for _, chance in outcome), a.ONE)
-            terms.append(a.entrywise(partial(a.times, weight), self.value(body, {**env, **draws})))
-        return a.entrywise(lambda *each: a.plus(each), *terms)

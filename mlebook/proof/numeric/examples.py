@@ -13,7 +13,8 @@ from mpmath import mp
 from mlebook.notation.tree import Relation, Variable
 from mlebook.proof.numeric import arithmetic as a
 from mlebook.proof.numeric import patterns
-from mlebook.proof.numeric.evaluator import Budget, Evaluator, OutOfSteps
+from mlebook.proof.numeric.evaluation import Budget, OutOfSteps
+from mlebook.proof.numeric.evaluator import Evaluator
 from mlebook.proof.numeric.points import Point
 from mlebook.proof.numeric.solving import Descent, solve
 from mlebook.proof.numeric.witness import MATRIX_ORDERS, PRECISION, holds, holds_at

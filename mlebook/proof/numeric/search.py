@@ -14,7 +14,8 @@ from mlebook.notation.tree import Problem, Relation
 from mlebook.proof.numeric import arithmetic as a
 from mlebook.proof.numeric.aiming import aim, targets
 from mlebook.proof.numeric.arithmetic import Number, TooHard, Undefined, Value
-from mlebook.proof.numeric.evaluator import Budget, Evaluator, OutOfSteps
+from mlebook.proof.numeric.evaluation import Budget, OutOfSteps
+from mlebook.proof.numeric.evaluator import Evaluator
 from mlebook.proof.numeric.examples import Examples
 from mlebook.proof.numeric.points import GENERIC, SIMPLE, SMALL, Point
 from mlebook.proof.numeric.witness import CLEAR, MATRIX_ORDERS, holds_at, is_strict, margin

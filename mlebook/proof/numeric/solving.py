@@ -9,7 +9,7 @@ from mpmath import mp, mpf
 from mlebook.notation.tree import Relation
 from mlebook.proof.numeric import arithmetic as a
 from mlebook.proof.numeric.arithmetic import Number, TooHard, Undefined
-from mlebook.proof.numeric.evaluator import Budget
+from mlebook.proof.numeric.evaluation import Budget
 from mlebook.proof.numeric.points import Entry, Point
 from mlebook.proof.numeric.witness import CLEAR, MATRIX_ORDERS, PRECISION, SOLVED, margin, sides
 

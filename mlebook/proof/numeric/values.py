@@ -11,7 +11,8 @@ from mlebook.latex.parser import parse
 from mlebook.notation import Setting
 from mlebook.notation.tree import Problem, Variable
 from mlebook.proof.numeric import arithmetic as a
-from mlebook.proof.numeric.evaluator import Budget, Evaluator, OutOfSteps
+from mlebook.proof.numeric.evaluation import Budget, OutOfSteps
+from mlebook.proof.numeric.evaluator import Evaluator
 from mlebook.proof.numeric.points import Point
 
 PRECISION = 200

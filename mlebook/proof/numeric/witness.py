@@ -8,7 +8,8 @@ from mpmath import mp, mpf
 from mlebook.notation.tree import Relation
 from mlebook.proof.numeric import arithmetic as a
 from mlebook.proof.numeric.arithmetic import Number, TooHard, Undefined, Value
-from mlebook.proof.numeric.evaluator import Budget, Evaluator
+from mlebook.proof.numeric.evaluation import Budget
+from mlebook.proof.numeric.evaluator import Evaluator
 from mlebook.proof.numeric.points import Point
 
 PRECISION = 448

@@ -1,9 +1,9 @@
 """What is known during one proof, and how much work is left."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Mapping
 from contextlib import contextmanager
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any
 
 from sympy import Expr
@@ -31,11 +31,37 @@ class Rule:
     value: Expr
 
 
+@dataclass(frozen=True)
+class Theory:
+    """The rules for one kind of mathematics. The kernel adds up the theories that it trusts."""
+
+    lowerings: Mapping[str, Callable[..., Expr]] = field(
+        default_factory=dict
+    )  # by op: (lowering, node, env, row, column)
+    normal_forms: Mapping[str, Callable[..., Expr]] = field(default_factory=dict)  # by head: (ctx, atom)
+    slopes: Mapping[str, Callable[..., Expr]] = field(
+        default_factory=dict
+    )  # by head: (ctx, atom, derivative of a part)
+    signs: Mapping[str, Callable[..., Signs]] = field(
+        default_factory=dict
+    )  # by head: (ctx, atom, signs of a part)
+    conditions: Mapping[str, Callable[..., bool]] = field(
+        default_factory=dict
+    )  # by kind: (prover, condition)
+    bounds: tuple[Callable[..., Iterator[Signs]], ...] = ()  # (ctx, left less right, depth, strict)
+
+    def __or__(self, other: "Theory") -> "Theory":
+        mine, theirs = vars(self), vars(other)
+        return Theory(
+            *(mine[key] + theirs[key] if key == "bounds" else {**mine[key], **theirs[key]} for key in mine)
+        )
+
+
 class Context(ABC):
     """Simplifying needs signs, and signs need simplifying; each reaches the other through here."""
 
-    def __init__(self, work: int, unroll: bool) -> None:
-        self.work = work
+    def __init__(self, theory: Theory, work: int, unroll: bool) -> None:
+        self.theory, self.work = theory, work
         self.unroll = unroll  # whether ranges of a fixed size are written out
         self.domains: dict[Any, Domain] = {}
         self.constrained: set[Any] = set()  # the variables that hypotheses mention

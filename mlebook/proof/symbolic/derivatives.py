@@ -5,7 +5,7 @@ from collections.abc import Callable
 from sympy import Add, Expr, Mul, Rational
 
 from mlebook.proof.symbolic.context import Context
-from mlebook.proof.symbolic.terms import ZERO, Atom, GiveUp, Index, all_atoms, atom, is_a, raised
+from mlebook.proof.symbolic.terms import ZERO, Atom, Index, all_atoms, atom, is_a, raised
 
 SLOPES: dict[str, Callable[[Atom, Expr], Expr]] = {
     "exp": lambda value, _: value,
@@ -14,14 +14,6 @@ SLOPES: dict[str, Callable[[Atom, Expr], Expr]] = {
     "erf": lambda _, u: 2 * atom("exp", -(u**2)) * atom("power", atom("pi"), Rational(-1, 2)),
     "gamma": lambda value, u: value * atom("polygamma", u, data=0),
     "polygamma": lambda value, u: atom("polygamma", u, data=value.data + 1),
-}
-# The derivative of the log-density of y by each parameter. A binomial's count cannot vary.
-SCORES: dict[str, Callable[..., tuple[Expr, ...]]] = {
-    "bernoulli": lambda y, p: ((y - p) * raised(p * (1 - p), -1),),
-    "binomial": lambda y, m, p: (ZERO, (y - m * p) * raised(p * (1 - p), -1)),
-    "poisson": lambda y, rate: (y * raised(rate, -1) - 1,),
-    "normal": lambda y, mean, v: ((y - mean) * raised(v, -1), ((y - mean) ** 2 - v) * raised(v, -2) / 2),
-    "exponential": lambda y, rate: (raised(rate, -1) - y,),
 }
 
 
@@ -76,21 +68,8 @@ def derivative(ctx: Context, expr: Expr, by: Atom) -> Expr:
                     partial = value.rebuilt((first * atom("slot", data=slot, indices=indices), *others))
                     parts.append(summed(partial * d(entry), *indices))
                 return Add(*parts)
-            case "mean":  # d E[f] = E[df + f d log p]
-                score = ZERO
-                if any(by in all_atoms(each) for each in others) and any(
-                    each.data[1] not in SCORES for each in others
-                ):
-                    raise GiveUp("nothing says how this distribution varies")
-                for law in (each for each in others if by in all_atoms(each)):
-                    slopes = SCORES[law.data[1]](
-                        atom("variable", data=law.data[0], indices=law.bound), *law.operands
-                    )
-                    score += summed(
-                        Add(*(slope * d(each) for slope, each in zip(slopes, law.operands, strict=True))),
-                        *law.bound,
-                    )
-                return value.rebuilt((d(first) + first * score, *others))
+        if rule := ctx.theory.slopes.get(value.head):
+            return rule(ctx, value, d)
         return SLOPES[value.head](value, first) * d(first)
 
     return d(expr)

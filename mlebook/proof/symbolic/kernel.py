@@ -10,7 +10,7 @@ from sympy import Expr
 
 from mlebook.notation.shapes import subtract
 from mlebook.notation.tree import Problem
-from mlebook.proof.symbolic import bounds, inequalities, matrices, normal
+from mlebook.proof.symbolic import bounds, calculus, chance, choices, inequalities, matrices, normal
 from mlebook.proof.symbolic.context import NONNEGATIVE, NONZERO, POSITIVE, Context, OutOfWork, Signs
 from mlebook.proof.symbolic.convexity import convex_bounds
 from mlebook.proof.symbolic.extrema import by_extrema
@@ -20,6 +20,7 @@ from mlebook.proof.symbolic.terms import Atom, GiveUp, all_atoms, atom, is_a, ke
 
 WORK = 80_000
 DEPTHS = (1, 2, 4)
+THEORY = calculus.THEORY | chance.THEORY | choices.THEORY
 _NEEDS = {
     "positive": "${} > 0$",
     "nonnegative": r"${} \ge 0$",
@@ -51,7 +52,7 @@ def prove(problem: Problem, work: int = WORK) -> Attempt:
 
 class _Prover(Context):
     def __init__(self, problem: Problem, work: int, unroll: bool) -> None:
-        super().__init__(work, unroll)
+        super().__init__(THEORY, work, unroll)
         self.problem = problem
         self.sides: list[Expr] = []
         self.domains |= {name: size.domain for name, size in problem.sizes.items()}
@@ -78,7 +79,9 @@ class _Prover(Context):
                 self.sides = [lowering.whole(side, indices) for side in (claim.left, claim.right)]
             assume(self, self.problem, self.is_met)
             for condition in dict.fromkeys(lowering.conditions):  # inner ones first
-                need = _NEEDS.get(condition.kind, "").format(condition.source or r"\text{an argument}")
+                need = _NEEDS.get(condition.kind, "${}$ to be " + condition.kind).format(
+                    condition.source or r"\text{an argument}"
+                )
                 if need in needs:
                     continue
                 needs[need] = condition.source
@@ -102,12 +105,11 @@ class _Prover(Context):
         )  # no sign at all would mean that the expression is nowhere defined
 
     def is_met(self, condition: Condition) -> bool:
+        if rule := self.theory.conditions.get(condition.kind):
+            return rule(self, condition)
         first = condition.operands[0]
         match condition.kind:
             case "kink" | "determinant":  # these matter only under a derivative
-                return True
-            case "finite":
-                self.normal(first)  # gives up unless the expectation can be worked out
                 return True
             case "invertible":
                 return matrices.is_invertible(self, first)
@@ -167,6 +169,7 @@ class _Prover(Context):
         yield (self.signs(form, depth, strict) for form in [difference])
         if depth == DEPTHS[0]:
             yield (self.signs(form, DEPTHS[1], strict) for form in convex_bounds(self, difference))
+            yield from (bound(self, difference, DEPTHS[1], strict) for bound in self.theory.bounds)
         if depth == DEPTHS[1]:
             yield bounds.as_written(self, difference, depth, strict)
             yield (self.signs(form, depth, strict) for form in bounds.tangent_bounds(self, difference))

@@ -11,7 +11,6 @@ from sympy import Add, Expr, Mul, Rational
 
 from mlebook.notation import shapes, tree
 from mlebook.notation.domains import Domain
-from mlebook.notation.library import LAWS
 from mlebook.notation.tree import Node
 from mlebook.proof.symbolic.context import Context
 from mlebook.proof.symbolic.derivatives import derivative
@@ -24,11 +23,8 @@ from mlebook.proof.symbolic.terms import (
     all_atoms,
     atom,
     atoms,
-    bind,
     count,
     delta,
-    free,
-    key,
     place,
     raised,
     substitute,
@@ -52,14 +48,6 @@ class Condition:
     operands: tuple[Expr, ...]
     source: str
     is_implied: bool = True  # whether the tree needs it to have a value, or only the lowered form does
-
-
-@dataclass(frozen=True)
-class Drawn:
-    """A random variable inside an expectation. No hypothesis about its observed value applies to it."""
-
-    key: Any
-    ceiling: str = ""  # a binomial's number of trials, spelled out
 
 
 class Lowering:
@@ -153,12 +141,11 @@ class Lowering:
                 self.ctx.domains[data[0]] = data[1]
                 layout = tuple(tuple(dim.is_one for dim in arg.shape) for arg in args)
                 return atom("unknown", ONE, *(self.whole(arg, env) for arg in args), data=(data[0], layout))
-            case "expectation":
-                return self.expectation(node, env, row, column)
             case "within":
                 self.confine(value := same(args[0]), data, args[0].source)
                 return value
-        return self.leaf(node, env)
+        rule = self.ctx.theory.lowerings.get(node.op)
+        return rule(self, node, env, row, column) if rule else self.leaf(node, env)
 
     def leaf(self, node: Node, env: Env) -> Expr:
         data = node.data
@@ -214,16 +201,6 @@ class Lowering:
         if is_special and array.op != "variable":
             self.whole(array, env)  # the entries that are not picked must be defined too
         return self.entry(array, env, row, column)
-
-    def expectation(self, node: Node, env: Env, row: Side, column: Side) -> Expr:
-        body, *written = node.args
-        laws = [self.law(law, env) for law in written]
-        drawn = {own.data[0]: law.data[0] for own, law in zip(written, laws, strict=True)}
-        start = len(self.conditions)
-        mean = atom("mean", self.entry(body, {**env, **drawn}, row, column), *laws)
-        self.disown(start)  # an outcome may have no chance
-        self.need("finite", node.source, mean)
-        return mean
 
     def power(self, base: Expr, exponent: Expr, source: str) -> Expr:
         if exponent.is_Integer:
@@ -282,23 +259,3 @@ class Lowering:
                 )
         self.ctx.spend(len(self.conditions) // 4)
         return substitute(derivative(self.ctx, body, by), {by: ZERO})
-
-    def law(self, node: Node, env: Env) -> Atom:
-        variable, own, name = node.data
-        indices = tuple(self.ctx.fresh(index.dim.size) for index in own)
-        inside = {**env, **dict(zip(own, indices, strict=True))}
-        parameters = [self.whole(arg, inside) for arg in node.args]
-        if name not in LAWS and name != "random" or name.startswith("multivariate"):
-            raise GiveUp("the checker has no rule for this distribution")
-        for parameter, arg, domain in zip(
-            parameters, node.args, LAWS[name].parameters if name in LAWS else (), strict=False
-        ):
-            self.confine(parameter, domain, arg.source)
-        drawn = Drawn(variable.key)
-        if name == "binomial" and free(parameters[0]) <= set(indices):
-            drawn = Drawn(variable.key, key(bind("table", indices, parameters[0])))
-            # |m| and not m, or this fact could prove the law's own condition that m ≥ 0.
-            room = atom("abs", parameters[0]) - atom("variable", data=drawn, indices=indices)
-            self.ctx.supports.setdefault(drawn, room)
-        self.ctx.domains[drawn] = LAWS[name].support if name in LAWS else variable.domain
-        return atom("law", *parameters, data=(drawn, name), bound=indices)

@@ -6,7 +6,6 @@ from sympy import Add, Expr, Rational
 
 from mlebook.proof.symbolic import functions, matrices
 from mlebook.proof.symbolic.context import POSITIVE, Context
-from mlebook.proof.symbolic.moments import expectation
 from mlebook.proof.symbolic.rational import factorise, numerator, rational, remainder
 from mlebook.proof.symbolic.rules import instances, rewrites
 from mlebook.proof.symbolic.sums import summand, summed_ranges, total
@@ -73,12 +72,12 @@ def _normal_atom(ctx: Context, each: Atom) -> Expr:
             return matrices.inverse(ctx, operands[0], *each.indices)
         case "det":
             return matrices.determinant(ctx, operands[0])
-        case "mean":
-            return expectation(ctx, normal(ctx, operands[0]), operands[1:])
         case "polygamma":
             return functions.polygamma(ctx, each.data, normal(ctx, operands[0]))
         case "log" | "exp" | "abs" | "erf" | "gamma":
             return _FUNCTIONS[each.head](ctx, normal(ctx, operands[0]))
+    if rule := ctx.theory.normal_forms.get(each.head):
+        return rule(ctx, each)
     return each.rebuilt(normal(ctx, operand) for operand in operands)
 
 

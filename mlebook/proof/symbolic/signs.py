@@ -114,9 +114,8 @@ def of_atom(ctx: Context, each: Atom, of: Callable[[Expr], Signs]) -> Signs:
             return powered(base, exponent) if exponent.is_Rational and exponent else base | POSITIVE
         case "sum":
             return summed(of(ctx.opened(each)[1]))
-        case "mean" | "moment":
-            return summed(of(operand))
         case "prod":
             factor = of(ctx.opened(each)[1])
             return factor | NONZERO if -1 in factor else factor
-    return of_domain(domain(ctx, each))
+    rule = ctx.theory.signs.get(each.head)
+    return rule(ctx, each, of) if rule else of_domain(domain(ctx, each))

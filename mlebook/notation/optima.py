@@ -1,0 +1,122 @@
+"""Maxima and minima, and the second copy of a variable that they and proportionality range over."""
+
+from dataclasses import replace
+
+from mlebook.latex.syntax import Syntax, row
+from mlebook.notation import shapes
+from mlebook.notation.binders import fresh, is_subscript
+from mlebook.notation.calls import bare
+from mlebook.notation.chains import chains_in
+from mlebook.notation.domains import NONNEGATIVE, POSITIVE, REAL, Domain
+from mlebook.notation.indices import Env
+from mlebook.notation.lookup import Names
+from mlebook.notation.relations import holds
+from mlebook.notation.sets import bound, constant, interval, is_infinite, read_set
+from mlebook.notation.shapes import Misfit, Unreadable
+from mlebook.notation.statements import Assume, Declare, Statement, paired, statements_of
+from mlebook.notation.tree import Index, Node, Optimum, Variable, number
+
+
+def copy_of(
+    names: Names, written: Syntax, env: Env, domain: Domain | None = None
+) -> tuple[Variable, Env, Variable]:
+    """A variable that stands for this one in the Env that is returned; and then the original."""
+    name = bare(written).value
+    node = names.whole(bare(written).but(children=()), env)
+    name = name.members if name not in env.values and names.is_stacked(name) else name
+    if (
+        (bare(written).children and written.kind != "listing")
+        or name in names.setting.definitions
+        or name in names.setting.sizes
+    ):
+        raise Unreadable(f"{written.source} must be a whole variable that is free to vary")
+    own = names.variables.get(name) or Variable(name, node.shape)
+    if written.kind != "power":
+        copy = fresh(names, name, own.shape, own.axes, domain or own.domain)
+
+        def member(_: Node, indices: tuple[Index, ...]) -> Node:
+            names.note_members(copy.name, indices)
+            return Node("variable", data=(copy, indices), shape=copy.shape)
+
+        return copy, env.replacing(name, member), own
+    if (
+        written.children[1].value != "2"
+        or own.domain not in (REAL, NONNEGATIVE, POSITIVE)
+        or not node.is_scalar
+    ):
+        raise Unreadable("only a name, or the square of a scalar with no other bound than 0, can vary")
+    copy = fresh(
+        names,
+        name._replace(upper=("2",)),
+        own.shape,
+        0,
+        (domain or own.domain).meet(NONNEGATIVE) or NONNEGATIVE,
+    )
+    return copy, env.bind({name: shapes.root(Node("variable", data=(copy, ())))}), own
+
+
+def constraints(names: Names, originals: set[Variable], env: Env) -> list[Statement]:
+    """The hypotheses that bear on these variables."""
+    probe = replace(env, indices={}, is_probing=True)
+    return [each for each in names.setting.hypotheses if holds(names, each, probe).free & originals]
+
+
+def optimum(names: Names, syntax: Syntax, env: Env) -> Node:
+    (function, lower), body = syntax.value, syntax.children[0]
+    sense, is_point = 1 if function.endswith("max") else -1, function.startswith("arg")
+    if lower.only().kind == "name" and is_subscript(names, syntax.but(value=lower.only().value)):
+        if is_point:
+            raise Unreadable("the checker does not read the place of the largest of a list")
+        index = names.new_index(lower.only().value, names.setting.index_sizes.get(lower.only().value))
+        each = shapes.scalar(names.read(body, env.running(lower.only().value, index)), "what is compared")
+        return shapes.multiply(
+            number(sense), Node("greatest", shapes.multiply(number(sense), each), data=(index, ()))
+        )
+    ranges, conditions = _ranges(names, lower)
+    copies, inherited, inside = [], set(), env
+    for written, domain in ranges.items():
+        copy, inside, original = copy_of(names, written, inside, domain)
+        copies.append(copy)
+        inherited |= set() if domain else {original}
+    tests = [holds(names, each, replace(inside, indices={})) for each in constraints(names, inherited, env)]
+    tests += [holds(names, each, inside) for each in conditions]
+    parts = [names.read(each, inside) for each in ranges]
+    point = shapes.matrix([[each] for each in parts]) if parts[1:] and is_point else parts[0]
+    value = shapes.scalar(names.read(body, inside), "what is maximised or minimised")
+    return Node(
+        "optimum",
+        value,
+        point,
+        *tests,
+        data=Optimum(tuple(copies), sense, is_point),
+        shape=point.shape if is_point else value.shape,
+    )
+
+
+def _ranges(names: Names, lower: Syntax) -> tuple[dict[Syntax, Domain | None], list[Statement]]:
+    """What a subscript varies, each with any range that it gives; and its other conditions."""
+    ranges: dict[Syntax, Domain | None] = {}
+    conditions: list[Statement] = []
+    for chain in paired([each for main in chains_in(row(lower.children)) for each in (main, *main.beside)]):
+        listed = chain.sides[0].only() if chain.sides[0].only().value == ("(", ")") else chain.sides[0]
+        ranges |= {} if chain.signs else dict.fromkeys(map(names.scope.expression, listed.parts()))
+        for each in statements_of(chain) if chain.signs else ():
+            subject, domain = (
+                (each.left, read_set(each.right)[0])
+                if isinstance(each, Declare)
+                else bound(each.left, each.relation, each.right) or (None, REAL)
+            )
+            if subject is None or any(
+                constant(end) is None and not is_infinite(end)
+                for _, end in interval(each.right)
+                if isinstance(each, Declare)
+            ):
+                if not isinstance(each, Assume) or not ranges:
+                    raise Unreadable(r"write the range as in \max_{x > 0}, or declare it")
+                conditions.append(each)
+                continue
+            written = names.scope.expression(subject)
+            if not (both := (ranges.get(written) or REAL).meet(domain)):
+                raise Misfit("this range is empty")
+            ranges[written] = both
+    return ranges, conditions
