@@ -14,8 +14,10 @@ _DIRECTIVE = re.compile(r"(?:%|<!--)\s*mlebook:\s*(\w*)")
 _RESULTS = "theorem|thm|lemma|proposition|prop|corollary|claim|fact|result|conjecture"
 _BLOCKS = f"{_RESULTS}|example|exercise|problem|solution|remark|proof|case"
 _BOUNDARY = re.compile(
-    r"(?P<heading>^[ \t]*#{1,6} *(?P<title>[A-Za-z0-9].*)|\\(?:chapter|(?:sub)*section|paragraph|frametitle)\*?\{(?P<name>[^{}]*)\}?)"
-    rf"|(?P<label>(?:\\begin\{{|\{{prf:|\[!|\{{[#.]|(?:^|(?<=\. ))[ \t>]*(?:\*\*?|__?|\\text(?:bf|it)\{{|\\emph\{{))(?P<block>{_BLOCKS})\b[^\s]*"
+    r"(?P<heading>^[ \t]*#{1,6} *(?P<title>[A-Za-z0-9].*)|\\(?:chapter|(?:sub)*section|paragraph"
+    r"|frametitle)\*?\{(?P<name>[^{}]*)\}?)"
+    rf"|(?P<label>(?:\\begin\{{|\{{prf:|\[!|\{{[#.]|(?:^|(?<=\. ))[ \t>]*(?:\*\*?|__?|\\text(?:bf"
+    rf"|it)\{{|\\emph\{{))(?P<block>{_BLOCKS})\b[^\s]*"
     rf"|^[ \t]*(?P<plain>{_BLOCKS})(?: [\w.]+)?[.:])"
     r"|(?P<end>\\end\{(?:example|exercise|problem|solution|remark|proof|itemize|enumerate)\*?\}|∎|□|\\qed\b)"
     rf"|(?P<stated>\\end\{{(?:{_RESULTS})\*?\}})"
@@ -25,17 +27,21 @@ _BOUNDARY = re.compile(
     re.MULTILINE | re.IGNORECASE,
 )
 _MARKUP = re.compile(
-    r"\]\([^()\s]*\)|<[^<>]*>|\\(?:label|(?:eq|auto|[cC])?ref|cite\w*|begin|end)\{[^{}]*\}|\\[a-zA-Z]+|[*_~{}\[\]`]"
+    r"\]\([^()\s]*\)|<[^<>]*>|\\(?:label|(?:eq|auto|[cC])?ref|cite\w*|begin|end)\{[^{}]*\}"
+    r"|\\[a-zA-Z]+|[*_~{}\[\]`]"
 )
 _LEAD = r"(?:^|[,;:(]|\b(?:and|now|next|first|also|then|so|finally|further(?:more)?|moreover|here|throughout|we|us))\s*"
 _VERBS = "is|are|was|were|be|has|have|that|which|we|it|then|so|can|may|and|but|gives|shows|holds|us|of which"
 _NOUNS = rf"(?:\s+(?!(?:{_VERBS})\b)(?:[\w-]+|{_FORMULA}))"
 _END = r"\s*[:,]?\s*$"
 PHRASES = {
-    "if": rf"\b(?:if|when|whenever|in case|at)(?: we (?:assume|suppose|let|take|set)(?: that)?)?{_NOUNS}{{0,3}}{_END}",
-    "assume": rf"{_LEAD}(?:assum(?:e|ing)|suppos(?:e|ing))(?: (?:first|now|next|also|further|throughout))?(?: that)?{_NOUNS}{{0,4}}{_END}",
+    "if": r"\b(?:if|when|whenever|in case|at)(?: we (?:assume|suppose|let|take|set)(?: that)?)?"
+    rf"{_NOUNS}{{0,3}}{_END}",
+    "assume": rf"{_LEAD}(?:assum(?:e|ing)|suppos(?:e|ing))(?: (?:first|now|next|also|further"
+    rf"|throughout))?(?: that)?{_NOUNS}{{0,4}}{_END}",
     "define": rf"{_LEAD}(?:(?:re)?define{_NOUNS}{{0,5}}(?: to be)?|let|put){_END}",
-    "let": rf"{_LEAD}(?:let|take|fix|consider|observe|given|set|setting|write|writing|denote){_NOUNS}{{0,4}}{_END}",
+    "let": rf"{_LEAD}(?:let|take|fix|consider|observe|given|set|setting|write|writing|denote)"
+    rf"{_NOUNS}{{0,4}}{_END}",
     "where": rf"\b(?:where{_NOUNS}{{0,4}}|^here){_END}",
     "with": rf"\bwith{_NOUNS}{{0,4}}{_END}",
     "for": rf"(?:\bfor{_NOUNS}{{0,4}}|(?:^|[,§]\s*)provided(?: that)?){_END}",
@@ -45,15 +51,19 @@ _NAMING = re.compile(
 )
 _GOES_ON = re.compile(rf"(?:(?: be)?{_NOUNS}{{0,6}}\s*(?:,|,? and))?{_NOUNS}{{0,3}}\s*")
 _NEGATION = re.compile(
-    r"\b(?:not|never|no|without|nor|neither|cannot|unless|instead|rather than|false|wrong\w*|mistake\w*|tempt\w*|except)\b|n['’]t\b"
+    r"\b(?:not|never|no|without|nor|neither|cannot|unless|instead|rather than|false|wrong\w*"
+    r"|mistake\w*|tempt\w*|except)\b|n['’]t\b"
 )
 _DENIED = re.compile(
     r"\s*,?\s*(?:or|fails)\b|\s*(?:\w+ ){0,2}(?:not|never|no longer|false|wrong|unnecessary)\b|\s*\w+n['’]t\b"
 )
 _CONCLUSION = re.compile(
-    r"\b(?:so(?! far|-called)|hence|thus|therefore|consequently|follows?(?! an?\b)|conclu\w+|show[ns]?|impl(?:y|ies)|prov(?:e[sdn]?|ing)|claim\w*"
-    r"|obtain\w*|gets?|finds?|found|gives?|yields?|leaves|leads|becomes?|(?:simplif|reduc|evaluat)\w+|equals|turns? out|arrive\w*"
-    r"|see that|deduce\w*|solv\w+|answer|result(?:s|ing)?|derive[sd]?|comput\w+|calculat\w+|substitut\w+|plugging|differentiating)\b"
+    r"\b(?:so(?! far|-called)|hence|thus|therefore|consequently|follows?(?! an?\b)|conclu\w+"
+    r"|show[ns]?|impl(?:y|ies)|prov(?:e[sdn]?|ing)|claim\w*"
+    r"|obtain\w*|gets?|finds?|found|gives?|yields?|leaves|leads|becomes?|(?:simplif|reduc|evaluat)\w+"
+    r"|equals|turns? out|arrive\w*"
+    r"|see that|deduce\w*|solv\w+|answer|result(?:s|ing)?|derive[sd]?|comput\w+|calculat\w+"
+    r"|substitut\w+|plugging|differentiating)\b"
 )
 _SOLVING = re.compile(r"\b(?:solv(?:e|ing)|equat(?:e|ing)|set(?:ting)?\b.{0,80}\b(?:to|equal) (?:zero|0|§))")
 _UPDATING = re.compile(r"\b(?:updat|iterat|repeat)\w*|\b(?:steps?|rule|method|algorithm|descent|ascent)\b")
@@ -61,11 +71,14 @@ _CASE = re.compile(
     r"\b(?:first|cases?|for now|moment|temporar\w+|example|instance|special\w*|exercise|positive|negative)\b"
 )
 _RELEASE = re.compile(
-    r"\b(?:in general|general case|otherwise|other|remaining|opposite|conversely|cases?|arbitrary|regardless|always|whatever)\b"
+    r"\b(?:in general|general case|otherwise|other|remaining|opposite|conversely|cases?|arbitrary"
+    r"|regardless|always|whatever)\b"
 )
 _LIFTING = re.compile(
-    r"\b(?:drop|lift|relax|remov|abandon|forget)\w*(?: \w+){0,3} (?:assum|restrict|condition|hypothes|constraint|requirement)"
-    r"|\bno longer\b|\b(?:any|every|all|arbitrary) real\b|\bnegative (?:number|value|one)s?\b|\b(?:any|either) sign\b"
+    r"\b(?:drop|lift|relax|remov|abandon|forget)\w*(?: \w+){0,3} (?:assum|restrict|condition|hypothes"
+    r"|constraint|requirement)"
+    r"|\bno longer\b|\b(?:any|every|all|arbitrary) real\b|\bnegative (?:number|value|one)s?\b|\b"
+    r"(?:any|either) sign\b"
 )
 
 
@@ -192,7 +205,7 @@ class _Prose:
         return "block" if is_inside else "section" if phrase == "assume" else ""
 
     def _advance(self, maths: Maths) -> tuple[set[str], str, bool]:
-        """Pass over the prose before a formula: the scopes that end, the words left, and whether they open an item."""
+        """The scopes that end before a formula, the words left over, and whether they open an item."""
         ends, start, opens_item, text, previous = set[str](), 0, False, maths.before, self.previous
         has_stopped = previous and (
             previous.place.cell != maths.place.cell

@@ -63,12 +63,14 @@ _PARAGRAPH_END = r"\n[ \t]*\n"
 _PROSE_RESUMES = r"\n[ \t]*\n[ \t]*(?:#|[^\W\d_]{2,},? [^\W\d_]{2,} )"
 _DISPLAY_INSIDE = re.compile(r"(?<!\\)\\\[|\\begin\{(?:equation|align|gather|eqnarray)\*?\}")
 _SET_APART = re.compile(
-    r"(?:\\begin\{center\}|\\centering|\\centerline|<center>|<(?:p|div)\b[^<>]*center[^<>]*>|\n[ \t]*\n)[\s{]*$"
+    r"(?:\\begin\{center\}|\\centering|\\centerline|<center>"
+    r"|<(?:p|div)\b[^<>]*center[^<>]*>|\n[ \t]*\n)[\s{]*$"
 )
 _LINE_ENDS = re.compile(r"[ \t.,;}]*(?:$|\n[ \t]*(?:$|\n|</|\\end\{center)|</|\\end\{center)")
 _LOOSE = re.compile(  # a line of the prose that is a relation in TeX, though nothing marks it as mathematics
     r"(?m)^(?=[^\n]*(?:=|\\[lgn]eq?\b))(?=[^\n]*(?:\\(?:frac|sum|prod|int|sqrt|log|partial|nabla|cdot)\b|\^[{\d]|&\s*=))"
-    r"(?![^\n]*(?:`|\\(?:includegraphics|draw|node|addplot)|(?<![\\a-zA-Z])[a-zA-Z]{3,} [a-zA-Z]{3,} ))[^\n]{1,2000}$"
+    r"(?![^\n]*(?:`|\\(?:includegraphics|draw|node|addplot)|(?<![\\a-zA-Z])[a-zA-Z]{3,} [a-zA-Z]{3,} ))"
+    r"[^\n]{1,2000}$"
 )
 _DOUBLE_DOLLARS = re.compile(r"\$\$[^$]+\$\$")
 

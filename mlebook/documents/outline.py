@@ -59,7 +59,8 @@ class Outline:
         if problem and maths.display:
             self._lead = ()
             self.items.append(Finding(maths.place, " ".join(maths.latex[:80].split()), "error", problem))
-        for chain, following in zip(chains := paired(chains), [*chains[1:], None], strict=False):
+        chains = tuple(paired(chains))
+        for chain, following in zip(chains, [*chains[1:], None], strict=False):
             self.unchecked += [self._place(each.whole) for each in chain.beside if each.role == "quoted"]
             self.unchecked += [
                 self._place(words) for words in chain.clause.after if set(words.value) & set("=<>")
@@ -205,7 +206,7 @@ class Outline:
         return None
 
     def _with_remarks_taken(self, chain: Chain) -> Chain:
-        """What follows "where", and a range beside a definition, lasts. A "where" that is no such thing is a step."""
+        """What follows "where", and a range beside a definition, lasts. Any other remark is a step."""
         sign, (left, right) = chain.signs[0].value, chain.sides[:2]
         defines = sign == ":=" or (sign == "=" and self._introduced(left, right))
         kept = []
@@ -214,7 +215,8 @@ class Outline:
                 kept.append(each)
             elif each.role != "quoted":
                 source, statements = Source(self._place(each.whole), "where"), self._statements(each)
-                if not (statements and all([self._premises.adopt(own, source) for own in statements])):
+                are_taken = [self._premises.adopt(own, source) for own in statements]
+                if not (are_taken and all(are_taken)):
                     lead = self._lead
                     self._displayed(replace(each, role="main"), False, False)
                     self._lead = lead

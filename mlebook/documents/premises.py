@@ -52,7 +52,7 @@ class Premises:
                 and each.head.name != head.name
                 and not forms.is_array(each.statement)
                 and each.kind != "definition"
-                and not head.name.family == ""
+                and head.name.family
                 for each in known
             )
             return (
@@ -187,9 +187,8 @@ class Premises:
             or (
                 phrase in _INTRODUCING and isinstance(statement, Declare) and head and head.parameters is None
             )
-        ):
-            if not (is_concluded or (phrase in ("alone", "with") and not head and not _is_usual(statement))):
-                return self.assume(statement, source)
+        ) and not (is_concluded or (phrase in ("alone", "with") and not head and not _is_usual(statement))):
+            return self.assume(statement, source)
         if is_typed:
             return self.add(statement, source)
         if is_free and not is_concluded and (head or _is_usual(statement)):

@@ -1,4 +1,4 @@
-"""Tokens to a tree of brackets and scripts. A fault becomes a leaf, so it spoils only the side that has it."""
+"""Tokens to a tree of brackets and scripts. A fault becomes a leaf, and spoils only the side it is in."""
 
 from functools import lru_cache
 
@@ -68,7 +68,8 @@ class _Parser:
     def items(self, depth: int, keep_layout: bool = False) -> list[Syntax]:
         found: list[Syntax] = []
         while self.tokens and not self.comes("close"):
-            *others, last = self.primary(depth) or [None]
+            others = self.primary(depth)
+            last = others.pop() if others else None
             scripts = self.scripts(depth)
             if last is None and scripts:
                 last = found.pop() if found else _broken(scripts[0], "these braces do not hold an expression")

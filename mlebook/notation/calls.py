@@ -130,7 +130,8 @@ def resolve(names: Names, syntax: Syntax, env: Env) -> Call:
     is_shared = head.name.stem in DENSITIES and (
         not definition.statement or len(names.setting.functions[head.name]) > 1
     )
-    label = f"{head.name}{'.' if definition.takes else head.signature}{' '.join(map(str, letters_of(written))) * is_shared}"
+    letters = " ".join(map(str, letters_of(written))) * is_shared
+    label = f"{head.name}{'.' if definition.takes else head.signature}{letters}"
     call = Call(
         names,
         name,
@@ -148,7 +149,8 @@ def resolve(names: Names, syntax: Syntax, env: Env) -> Call:
 
 def _bound(call: Call, written: list[Syntax]) -> dict[Name, Node]:
     """The value of each parameter that is not passed as itself. A member's index is noted in the call."""
-    names, env, values = call.names, call.env, {}
+    names, env = call.names, call.env
+    values: dict[Name, Node] = {}
     for parameter, argument in zip(call.own, written, strict=False):
         slot = bare(parameter)
         if parameter.kind == "listing":

@@ -102,9 +102,10 @@ def _implications(groups: list[list[Chain]], previous: Claim | None) -> list[Cla
         sides.insert(0, (previous.right, previous.after))
     later = groups[len(groups) + 1 - len(sides) :]
     return [
-        implication(*left, group[0].clause.arrow, *right, _conditions(group[-1]))
+        implication(*left, arrow, *right, _conditions(group[-1]))
         for (left, right), group in zip(pairwise(sides), later, strict=True)
-    ]  # type: ignore[arg-type]
+        if (arrow := group[0].clause.arrow)
+    ]
 
 
 def implication(

@@ -101,7 +101,7 @@ def _differentiate(
     style: str = "",
     seen: list[tuple[_Target, Node]] | None = None,
 ) -> Node:
-    """The derivative of `body` by each variable, the last one first. `seen` gathers what each was taken of."""
+    """The derivative of `body` by each variable, the last one first. `seen` gathers their operands."""
     if not variables:
         return body(env)
     variable, *others = variables
@@ -255,7 +255,7 @@ def derivative(names: Names, syntax: Syntax, env: Env) -> Node:
 def _note_what_varies(
     names: Names, operand: Syntax, seen: list[tuple[_Target, Node]], is_total: bool, env: Env
 ) -> None:
-    """A name that is differentiated alone varies. So do those of an operand that does not mention the variable."""
+    """A name that is differentiated alone varies. So do those of an operand that lacks the variable."""
     while operand.kind == "bracket":
         operand = operand.children[0]
     alone = (
@@ -304,7 +304,7 @@ def _of_first_factor(names: Names, syntax: Syntax, env: Env) -> Node | None:
 
 
 def _check_independence(names: Names, variable: Syntax, inner: Node, is_constant: bool, env: Env) -> None:
-    """Given y = x² for a declared y, the partial derivative of y² by x is 0, and that is never what was meant."""
+    """Given y = x² for a declared y, the partial derivative of y² by x is 0, which is never meant."""
     for equation in (
         each for each in names.setting.hypotheses if each.relation == "=" and not env.is_probing
     ):

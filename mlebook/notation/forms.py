@@ -42,7 +42,7 @@ def name_of(side: Syntax) -> Head | None:
 
 
 def new_name(left: Syntax, right: Syntax) -> Head | None:
-    """What `left = right` could define. Not a derivative g', a product ab or a power x²; but RSS and σ² can."""
+    """What `left = right` could define: RSS or σ², but no derivative g', product ab or power x²."""
     head = subject(Define(left, ":=", right)) if left.children and right.children else None
     if (
         not head
@@ -144,7 +144,7 @@ def is_array(statement: Statement) -> bool:
 
 
 def is_condition(statement: Statement) -> bool:
-    """Whether it is of a kind that a proviso may be: a type, a range, a sign, definiteness or a distribution."""
+    """Whether a proviso may say it: a type, a range, a sign, definiteness or a distribution."""
     if not isinstance(statement, Assume):
         return not isinstance(statement, Define)
     if statement.relation != "=":

@@ -104,7 +104,7 @@ class Functions(dict[Name, list[Definition]]):
         self.add(Definition(head, statement, None, domains.POSITIVE))
 
     def add_undeclared(self, rows: Sequence[Syntax], known: Vocabulary, is_open: bool) -> None:
-        """A name is a function if it is only ever before a bracket, or that bracket holds several arguments."""
+        """A name is a function if it is only ever before a bracket, or one with several arguments."""
         bare, called = set[Name](), list[tuple[Name, Head]]()
         for name, scripts, bracket in _occurrences(rows, known):
             if not bracket:
@@ -125,8 +125,8 @@ class Functions(dict[Name, list[Definition]]):
                 called.append((name.value, head))
             else:
                 bare.add(name.value)
-        for name, head in called:
-            if name not in bare and self._is_free(head, known, is_open) and not self.defines(head):
+        for letter, head in called:
+            if letter not in bare and self._is_free(head, known, is_open) and not self.defines(head):
                 self.setdefault(head.name, []).append(Definition(head, None, None))
 
     def _is_free(self, head: Head, known: Vocabulary, is_open: bool) -> bool:
@@ -154,7 +154,7 @@ class Functions(dict[Name, list[Definition]]):
 def _occurrences(
     rows: Sequence[Syntax], known: Vocabulary
 ) -> Iterator[tuple[Syntax, list[Syntax], Syntax | None]]:
-    """Each name with the scripts left over and any bracket after it; but not the f of df/dx, which may be either."""
+    """Each name, its spare scripts and any bracket after it; but not the f of df/dx, which may be either."""
     for node in (node for side in rows for node in side.walk() if node.children):
         items = known.joined(node.children)
         for at, item in enumerate(items):

@@ -86,7 +86,7 @@ class Guesses:
         return {name}.union(*map(self.behind, self.follows.get(name, ())))
 
     def arguments(self, name: Name) -> list[Name]:
-        """What it is a function of: every variable that does not follow it. dy/du says that x acts through u."""
+        """It is a function of each variable that does not follow it. dy/du says that x acts through u."""
         self.is_consulted = True
         through = (each for each, is_total in self.follows.get(name, {}).items() if is_total)
         hidden = set[Name]().union(*(self.behind(each) - {each} for each in through))

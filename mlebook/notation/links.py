@@ -122,7 +122,7 @@ def _without_constant(side: Syntax) -> Syntax | None:
 
 
 def _arguments(reader: Reader, claim: Claim) -> list[list[Syntax]]:
-    """What the constant is free of: the arguments of the chain's function before any bar, or else those after."""
+    """What the constant is free of: the function's arguments before any bar, or else those after."""
     for side in (*claim.earlier[:1], claim.left):
         parts = list(reader.setting.scoped(_without_constant(side) or side).walk())
         calls = [(part.value, part.children[1:]) for part in parts if part.kind == "call"]
@@ -265,7 +265,7 @@ def _new_size(reader: Reader, *wanted: Name) -> str:
 
 
 def _undeclared(reader: Reader) -> tuple[list[str], dict[Name, str], dict[Name, str]]:
-    """A note on each plain scalar; the declarations that the reading needs; and those that would narrow it."""
+    """A note on each plain scalar; the declarations that the reading needs, and narrower ones."""
     notes, proposed, narrower, guesses = [], {}, {}, reader.guesses
     for name, written in reader.undeclared.items():
         is_function = name in reader.outputs

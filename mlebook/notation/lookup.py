@@ -272,7 +272,7 @@ class Names(Indices, ABC):
         return node
 
     def inputs(self, syntax: Syntax, env: Env) -> list[Node]:
-        """What a name with no formula varies with: the variables that it follows, and its label's running letters."""
+        """A name with no formula varies with what it follows, and with its label's running letters."""
         name = syntax.value
         bound = (
             each

@@ -152,7 +152,7 @@ def _limit(scope: Nester, side: Syntax) -> Syntax:
 
 
 def with_integrals(items: list[Syntax]) -> list[Syntax]:
-    """Make one item of each integral, from its sign to its differential, since that may span several terms."""
+    """Make one item of each integral, from its sign to its differential, which may span several terms."""
     for start in reversed(
         [at for at, item in enumerate(items) if item.kind == "operator" and item.value == r"\int"]
     ):
@@ -283,7 +283,8 @@ def is_derivative(item: Syntax) -> bool:
 
 
 def _fraction(scope: Nester, item: Syntax, items: Items, later: Terms) -> Syntax:
-    return _leibniz(scope, item, *(side.children for side in item.children), items, later)
+    top, bottom = item.children
+    return _leibniz(scope, item, top.children, bottom.children, items, later)
 
 
 def _leibniz(

@@ -53,7 +53,7 @@ class Reader(Names):
         return [self.read(child, env) for child in syntax.children]
 
     def opaque(self, syntax: Syntax, env: Env) -> Node:
-        """Equal only to itself, and a function of each name in it and of all that the claim differentiates by."""
+        """Equal only to itself, and a function of each name in it and of the claim's variables."""
         inputs, self.guesses.is_consulted = [], True
         found = {
             part.value: part
@@ -331,7 +331,7 @@ class Reader(Names):
         )
 
     def _test(self, syntax: Syntax, env: Env) -> Node:
-        """A comparison of two indices is a delta. A chain of comparisons holds where the product of their indicators is 1."""
+        """A comparison of two indices is a delta, and a chain of comparisons is a product."""
         signs = [COMPARISONS[sign] for sign in syntax.value]
         is_index = [
             each.kind == "name"
@@ -411,7 +411,7 @@ _RULES: dict[str, Callable[[Reader, Syntax, Env], Node]] = {
     "number": lambda _, syntax, __: number(Fraction(syntax.value)),
     "add": lambda reader, syntax, env: shapes.add(*reader.matched(reader.operands(syntax, env))),
     "inner": lambda reader, syntax, env: shapes.inner(*reader.vectors(syntax, env)),
-    "norm": lambda reader, syntax, env: shapes.norm(*reader.vectors(syntax, env), syntax.value),
+    "norm": lambda reader, syntax, env: shapes.norm(reader.vectors(syntax, env)[0], syntax.value),
     "matrix": lambda reader, syntax, env: shapes.matrix(
         [reader.operands(line, env) for line in syntax.children]
     ),

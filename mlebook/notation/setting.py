@@ -65,11 +65,9 @@ class Setting:
         declared = self.declared
         for definition in (each for each in declared.definitions.values() if each.statement):
             self._note_ranges(definition.statement, partial(_read_definition, definition))
-        for definition in (each for each in declared.functions.all() if each.body):
+        for body in (each.body for each in declared.functions.all() if each.body):
             # A function has no shape until it is called, but its sums show what indices run over.
-            for part in (
-                each for each in declared.scoped(definition.body).walk() if each.kind in ("sum", "prod")
-            ):  # type: ignore[arg-type]
+            for part in (each for each in declared.scoped(body).walk() if each.kind in ("sum", "prod")):
                 with suppress(NotationError):
                     self._note_ranges(None, partial(Reader.read, syntax=part, env=Env()))
         self._note_ranges(

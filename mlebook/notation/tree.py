@@ -131,7 +131,7 @@ class Node:
         self.depth: int = 1 + max((arg.depth for arg in args), default=0)
         self.weight: int = 1 + sum(arg.weight for arg in args)
         inner = frozenset[Any]().union(*(arg.free for arg in args))
-        self.free = _free(op, args, data, inner)  # the variables, indices and nudges that it depends on
+        self.free: frozenset[Any] = _free(op, args, data, inner)  # its variables, indices and nudges
 
     @property
     def source(self) -> str:
@@ -209,7 +209,7 @@ class Problem:
     claim: Relation
     hypotheses: tuple[Relation, ...]
     sizes: dict[str, Variable]
-    # Assumed too, once they are shown to be defined. An index that one shares with the claim is the same there.
+    # Assumed too, once shown to be defined. An index that one shares with the claim is the same there.
     premises: tuple[Relation, ...] = ()
     about: str = ""  # what a failure means, if its sides are not those of the step
 

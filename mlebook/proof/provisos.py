@@ -69,7 +69,8 @@ def _options(best: Trial, setting: Setting, hints: Sequence[Statement]) -> Itera
         yield tuple(hints)
     if narrower:
         yield (*hints, *narrower)
-    yield from ((*hints, line) for line in narrower[:4] if narrower[1:])
+    for line in narrower[:4] if narrower[1:] else ():
+        yield (*hints, line)
     nodes = best.findings.problem.claim.nodes() if setting.is_open else ()
     roots = (
         node.args[0]
