@@ -1,34 +1,26 @@
 """A setting's statements, sorted into variables, definitions, distributions and hypotheses."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 from mlebook.latex.names import BOLD, Name
-from mlebook.latex.syntax import Syntax, join, row
+from mlebook.latex.syntax import Syntax, row
 from mlebook.notation import domains
 from mlebook.notation.chains import INDEX_LETTERS
+from mlebook.notation.distributions import Distribution, distribute
 from mlebook.notation.domains import Domain
 from mlebook.notation.functions import Definition, Functions
-from mlebook.notation.library import LAW_NAMES, LAWS
 from mlebook.notation.ranges import Use
 from mlebook.notation.scope import Scope
 from mlebook.notation.sets import BRACES, bound, constant, counted, interval, is_infinite, read_set, size_of
 from mlebook.notation.statements import Assume, Declare, Define, Distribute, Statement
 from mlebook.notation.survey import survey
 from mlebook.notation.tree import SCALAR, Shape, Size, Variable, in_words
-from mlebook.notation.vocabulary import Head, Vocabulary, arguments, twins
-
-
-@dataclass(frozen=True)
-class Distribution:
-    head: Head
-    statement: Distribute
-    law: str  # one of LAWS; or "random", "independent", "moments" for (μ, σ²), or "regular" for f(y | θ)
-    parameters: tuple[Syntax, ...]
+from mlebook.notation.vocabulary import Head, Vocabulary, twins
 
 
 class Declarations:
-    """What each name is. The `claims` add nothing to that, but show which letters are indices or functions."""
+    """What each name is. The `claims` add nothing, but show which letters are indices or functions."""
 
     def __init__(
         self, statements: Sequence[Statement], claims: Sequence[Statement] = (), is_open: bool = False
@@ -47,16 +39,23 @@ class Declarations:
         self.dimensions: set[Size] = set()
         self._scoped: dict[int, tuple[Syntax, Syntax]] = {}
 
-        self._vocabulary = self._first_vocabulary(statements)
+        self.vocabulary = self._first_vocabulary(statements)
         self._define_means(statements)
         for statement in sorted(self._as_meant(statements), key=self._turn):
             if statement.limits.distinct and not isinstance(statement, Assume):
                 raise statement.error("only a hypothesis can be limited to indices that differ")
-            handlers = {Define: self._define, Declare: self._declare, Distribute: self._distribute}
-            handlers.get(type(statement), self._assume)(statement)  # type: ignore[operator]
+            match statement:
+                case Define():
+                    self._define(statement)
+                case Declare():
+                    self._declare(statement)
+                case Distribute():
+                    distribute(self, self._head(statement), statement)
+                case _:
+                    self._assume(statement)
         self.sizes = self.survey.sizes | (self.survey.counts - self.typed - self.definitions.keys())
         values = frozenset({*self.variables, *self.definitions, *self.sizes, *self._labelled_parameters()})
-        known = replace(self._vocabulary, values=values, functions=self.functions.signatures())
+        known = replace(self.vocabulary, values=values, functions=self.functions.signatures())
         self.functions.add_undeclared(
             [side for each in (*statements, *claims) for side in each.rows()], known, is_open
         )
@@ -93,14 +92,14 @@ class Declarations:
             for each in shaped
             if (head := first.head(each.left)) and not head.indices and head.parameters is None
         }
-        self._vectors = {name.whole for name in vectors}
+        self.vectors = {name.whole for name in vectors}
         return replace(first, arrays=first.arrays | vectors)
 
     def head(self, side: Syntax) -> Head | None:
         """A w_j beside a bold w is that vector's component."""
-        head = self._vocabulary.head(side)
+        head = self.vocabulary.head(side)
         if head and head.name.family == "_" and len(head.indices) == 1 and head.parameters is None:
-            whole = next((each for each in twins(head.name.whole) if each in self._vectors), head.name)
+            whole = next((each for each in twins(head.name.whole) if each in self.vectors), head.name)
             return replace(head, name=whole.members)
         return head
 
@@ -171,10 +170,10 @@ class Declarations:
             and (
                 isinstance(each, Define)
                 or each.relation == "="
-                or (_is_shaped(each) and head.name.plain in self._vectors)
+                or (_is_shaped(each) and head.name.plain in self.vectors)
             )
         }
-        families = self._vocabulary.arrays | {head.name for head, _ in heads if head and head.indices}
+        families = self.vocabulary.arrays | {head.name for head, _ in heads if head and head.indices}
         for family in sorted((each for each in families if each.family), key=lambda each: each.family):
             name = family.whole._replace(accents=(*family.accents, r"\bar"))
             if name not in taken and name.members not in families:
@@ -203,7 +202,7 @@ class Declarations:
         if statement.relation == ":":
             (_, takes), (values, gives) = (self._space(side) for side in statement.right.sides()[0])
             return self.functions.add_typed(self._head(statement), statement, takes, values, gives)
-        subject, space, head = statement.left, statement.right, self.head(statement.left)
+        space, head = statement.right, self.head(statement.left)
         span = (
             counted(space.only().parts())
             if space.only().value == BRACES and not space.only().scripts
@@ -212,16 +211,7 @@ class Declarations:
         if head and span and span[0] == 1 and head.name in self.survey.running:  # j ∈ {1, ..., d}
             self.index_sizes[head.name] = size_of(span[1])
             return None
-        ends = interval(space) or (
-            [(r"\le", row([space.only().children[0]])), (r"\le", span[1])] if span else []
-        )
-        for side, (relation, end) in enumerate(ends):
-            if constant(end) is None and not is_infinite(end):
-                self.hypotheses.append(
-                    Assume(
-                        *((subject, relation, end) if side else (end, relation, subject)), statement.limits
-                    )
-                )
+        self._assume_ends(statement, span[1] if span else None)
         domain, shape = self._space(space)
         if head and head.parameters is not None and not self.functions.defines(head):
             return self.functions.add(Definition(head, statement, None, domain, gives=shape))
@@ -232,9 +222,20 @@ class Declarations:
             and not self.is_defined(head)
             and not _starts_late(statement)
         ):
-            self.typed.add(self._confine(head, statement, domain, shape).name)
+            self.typed.add(self.confine(head, statement, domain, shape).name)
             return None
         return self._declare_derived(head, statement, domain, shape)
+
+    def _assume_ends(self, statement: Declare, last: Syntax | None) -> None:
+        """An end of a range that is no plain number is a hypothesis. A counted set ends at `last`."""
+        subject, space = statement.left, statement.right
+        ends = interval(space) or (
+            [(r"\le", row([space.only().children[0]])), (r"\le", last)] if last else []
+        )
+        for side, (relation, end) in enumerate(ends):
+            if constant(end) is None and not is_infinite(end):
+                low, high = (subject, end) if side else (end, subject)
+                self.hypotheses.append(Assume(low, relation, high, statement.limits))
 
     def _declare_derived(self, head: Head | None, statement: Declare, domain: Domain, shape: Shape) -> None:
         """The shape of something that is defined is checked, and its range is a hypothesis."""
@@ -251,13 +252,13 @@ class Declarations:
                 limit = row([statement.right.but(kind="number", value=str(end.value), children=())])
                 self.hypotheses.append(Assume(statement.left, relations[end.strict], limit, statement.limits))
 
-    def _confine(self, head: Head, statement: Statement, domain: Domain, shape: Shape | None) -> Variable:
+    def confine(self, head: Head, statement: Statement, domain: Domain, shape: Shape | None) -> Variable:
         """Declare a variable, or narrow one. `x_i > 0` narrows the vector x if there is one."""
         is_component = (
             head.name.family == "_" and head.name not in self.variables and not (shape and _has_length(shape))
         )
         array = (
-            self.variables.get(head.name.whole) if is_component and head.name.whole in self._vectors else None
+            self.variables.get(head.name.whole) if is_component and head.name.whole in self.vectors else None
         )
         variable = (
             array or self.variables.get(head.name) or Variable(head.name, shape or SCALAR, len(head.indices))
@@ -291,56 +292,11 @@ class Declarations:
             if length != size:
                 raise statement.error(f"{letter} runs to {size} here, but to {length} elsewhere")
 
-    def _distribute(self, statement: Distribute) -> None:
-        head, (law, parameters) = self._head(statement), _law(statement)
-        if head.parameters is not None or head.squared or self.is_defined(head):
-            raise statement.error("only a whole name that has no definition can be given a distribution")
-        if law in LAWS and len(parameters) != len(LAWS[law].parameters):
-            raise statement.right.error(f"this distribution takes {len(LAWS[law].parameters)} parameters")
-        is_new = head.name not in self.variables and head.name.whole not in self._vectors
-        variable = self._confine(head, statement, LAWS[law].support if law in LAWS else domains.REAL, None)
-        if (
-            is_new
-            and law in ("normal", "moments")
-            and any(node.value in (Name("I"), Name("I", BOLD)) for node in parameters[1].walk())
-        ):
-            del self.variables[variable.name]  # a vector, whose length the covariance gives
-        earlier = self.distributions.setdefault(variable.name, Distribution(head, statement, law, parameters))
-        if earlier.statement.right != statement.right:
-            raise statement.error(f"{statement.left.source} has two distributions")
-        if law == "regular":
-            self.functions.add_density(self._vocabulary.head(statement.right), statement)
-        if law == "binomial":
-            self.supports.append(Assume(statement.left, r"\le", parameters[0], statement.limits))
-            self.hypotheses.append(self.supports[-1])
-        wanted = (
-            LAWS[law].parameters if law in LAWS else (domains.REAL, domains.NONNEGATIVE) * (law == "moments")
-        )
-        for parameter, domain in (
-            zip(parameters, wanted, strict=False)
-            if not variable.lengths or head.indices[variable.axes :]
-            else ()
-        ):
-            self._confine_parameter(parameter, domain, statement)
-
-    def _confine_parameter(self, parameter: Syntax, domain: Domain, statement: Statement) -> None:
-        head = self.head(parameter)
-        if not head or head.parameters is not None or domain == domains.REAL or self.is_defined(head):
-            return
-        if head.squared and domain == domains.POSITIVE:
-            self.hypotheses.append(
-                Assume(parameter, ">", row([parameter.but(kind="number", value="0", children=())]))
-            )
-        elif not head.squared and not (
-            head.name.is_capital and head.name not in self.variables and head.name not in self.survey.sizes
-        ):
-            self._confine(head, Assume(parameter, "", parameter), domain, None)
-
     def _assume(self, statement: Statement) -> None:
         pair = [
             side.only().value
             for side in (statement.left, statement.right)
-            if side.is_just(*self._vocabulary.letters - {Name("t")})
+            if side.is_just(*self.vocabulary.letters - {Name("t")})
         ]
         if statement.relation == r"\ne" and pair[1:] and not self.variables.keys() & pair:
             return self.distinct.append((pair[0], pair[1]))
@@ -353,7 +309,7 @@ class Declarations:
         if not head or head.squared or self.is_defined(head):
             self.hypotheses.append(statement)
         elif head.parameters is None and self._is_plain(head, statement):
-            self._confine(head, statement, domain, None)
+            self.confine(head, statement, domain, None)
         elif head.parameters is not None and self._is_new_function(head):
             self.functions.add(Definition(head, statement, None, domain))
         else:
@@ -364,7 +320,7 @@ class Declarations:
         """Whether a bound on it is just a range: not so for a matrix, or for a part of a vector."""
         if (
             vector := self.variables.get(head.name.whole)
-            if head.name.whole in self._vectors and head.name not in self.variables
+            if head.name.whole in self.vectors and head.name not in self.variables
             else None
         ):
             return all(
@@ -399,22 +355,3 @@ def _is_shaped(statement: Statement) -> bool:
 
 def _starts_late(statement: Statement) -> bool:
     return any(first == 2 for _, first, _ in statement.limits.ranges)
-
-
-def _law(statement: Distribute) -> tuple[str, tuple[Syntax, ...]]:
-    *named, last = statement.right.children
-    if last.kind == "words":
-        return last.value, ()
-    parameters, signature = (
-        arguments(last) if last.value in (("(", ")"), ("[", "]")) and not last.scripts else ((), "")
-    )
-    if not named and signature == ".,.":
-        return "moments", parameters
-    is_own = signature[1:2] in ("|", ";") and parameters[0] == statement.left.but(start=0)
-    if len(named) == 1 and parameters and named[0].is_just(*LAW_NAMES):
-        return LAW_NAMES[named[0].value], parameters[is_own:]
-    if len(named) == 1 and is_own and named[0].kind == "name" and not named[0].value.is_word:
-        return "regular", (join("row", *statement.right.children),)
-    raise statement.right.error(
-        r"expected a distribution such as \mathrm{Poisson}(\lambda), (\mu, \sigma^2) or f(y \mid \theta)"
-    )

@@ -5,7 +5,7 @@ from dataclasses import replace
 from mlebook.latex.names import Name
 from mlebook.latex.syntax import Syntax
 from mlebook.notation import shapes
-from mlebook.notation.declarations import Distribution
+from mlebook.notation.distributions import Distribution
 from mlebook.notation.guesses import Revised
 from mlebook.notation.indices import Env
 from mlebook.notation.library import LAWS
