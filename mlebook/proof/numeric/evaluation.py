@@ -41,6 +41,8 @@ class Evaluation(ABC):
 
     def __init__(self, point: Point, budget: Budget, rough: bool = False) -> None:
         self.point, self.budget = point, budget
+        self.rough = rough  # a first look, whose failures are confirmed by another evaluator
+        self.blur: Number = 0  # a gap smaller than this may be the error of a rough integral or series
         self.rules = (3,) if rough else (4, 5)  # nodes in each quadrature rule; the rules must agree
         self.memo: dict[Any, Value] = {}
         self.spread = 0  # how far from 1, in bits, any value lay: a guide to the precision needed

@@ -44,6 +44,7 @@ class Point:
         self.entries: dict[Entry, Number] = {}
         self.coefficients: dict[Entry, Number] = {}
         self.functions: dict[tuple[Any, int], Domain] = {}  # by name and count of arguments, the range
+        self.remarks: dict[str, str] = {}  # the distributions that stand in for general ones, to be shown
         self.read: dict[Entry, None] = {}
         self.held: frozenset[Variable] = frozenset()  # what a search for an example must now leave alone
 

@@ -35,25 +35,22 @@ class Rule:
 class Theory:
     """The rules for one kind of mathematics. The kernel adds up the theories that it trusts."""
 
-    lowerings: Mapping[str, Callable[..., Expr]] = field(
-        default_factory=dict
-    )  # by op: (lowering, node, env, row, column)
-    normal_forms: Mapping[str, Callable[..., Expr]] = field(default_factory=dict)  # by head: (ctx, atom)
-    slopes: Mapping[str, Callable[..., Expr]] = field(
-        default_factory=dict
-    )  # by head: (ctx, atom, derivative of a part)
-    signs: Mapping[str, Callable[..., Signs]] = field(
-        default_factory=dict
-    )  # by head: (ctx, atom, signs of a part)
+    # By op: (lowering, node, env, row, column).
+    lowerings: Mapping[str, Callable[..., Expr]] = field(default_factory=dict)
+    # By head: (ctx, atom); then also with the derivative of a part, and with the signs of a part.
+    normal_forms: Mapping[str, Callable[..., Expr]] = field(default_factory=dict)
+    slopes: Mapping[str, Callable[..., Expr]] = field(default_factory=dict)
+    signs: Mapping[str, Callable[..., Signs]] = field(default_factory=dict)
     conditions: Mapping[str, Callable[..., bool]] = field(
         default_factory=dict
     )  # by kind: (prover, condition)
     bounds: tuple[Callable[..., Iterator[Signs]], ...] = ()  # (ctx, left less right, depth, strict)
+    arguments: tuple[Callable[..., Iterator[Signs]], ...] = ()  # the same, for any polynomial in normal form
 
     def __or__(self, other: "Theory") -> "Theory":
-        mine, theirs = vars(self), vars(other)
+        pairs = zip(vars(self).values(), vars(other).values(), strict=True)
         return Theory(
-            *(mine[key] + theirs[key] if key == "bounds" else {**mine[key], **theirs[key]} for key in mine)
+            *(mine + theirs if isinstance(mine, tuple) else mine | theirs for mine, theirs in pairs)
         )
 
 
@@ -69,7 +66,8 @@ class Context(ABC):
         self.symmetric: list[Atom] = []  # the general entry of each symmetric matrix
         self.definite: list[tuple[Atom, Signs]] = []
         self.facts: list[tuple[Expr, Signs]] = []  # each holds for all its free indices
-        self.supports: dict[Any, Expr] = {}  # what each binomial outcome leaves of its trials
+        self.supports: dict[Any, Expr] = {}  # by name, something that is not negative at any of its indices
+        self.averaged: dict[Atom, None] = {}  # the expectations met so far that have no closed form
         self.rules: list[Rule] = []
         self.equations: list[Expr] = []  # known to be zero, with no term to solve for
         self.inverses: set[Atom] = set()
