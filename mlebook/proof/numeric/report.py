@@ -67,4 +67,4 @@ def point_text(point: Point, used: set[str]) -> dict[str, str]:
         shown[f"{letter}({', '.join(f'u_{{{k}}}' for k in range(1, count + 1)) if count > 1 else 'u'})"] = (
             point.formula(name, count)
         )
-    return shown
+    return shown | point.remarks

@@ -10,7 +10,8 @@ from typing import Any
 
 from mpmath import mp, mpf
 
-from mlebook.notation.tree import Problem, Relation
+from mlebook.notation import shapes
+from mlebook.notation.tree import Problem, Relation, number
 from mlebook.proof.numeric import arithmetic as a
 from mlebook.proof.numeric.aiming import aim, targets
 from mlebook.proof.numeric.arithmetic import Number, TooHard, Undefined, Value
@@ -81,8 +82,19 @@ def _symmetric_matrices(problem: Problem) -> Iterator[tuple[Any, int]]:
                 yield side.data[0].key, 0
 
 
+def _all_defined(relations: tuple[Relation, ...]) -> Relation:
+    """0 = 0, wherever every side has a value."""
+    sides = (shapes.squared_length(side) for each in relations for side in (each.left, each.right))
+    return Relation(shapes.multiply(number(0), shapes.add(*sides)), "=", number(0), "")
+
+
 class Search:
     def __init__(self, problem: Problem, steps: int = STEPS) -> None:
+        self.setting: Search | None = None  # where the premises must be defined
+        if problem.premises:
+            self.setting = Search(
+                replace(problem, claim=_all_defined(problem.premises), premises=()), steps // 8
+            )
         problem = replace(problem, hypotheses=problem.hypotheses + problem.premises)
         self.problem, self.steps, self.random = problem, steps, Random(0)
         self.witnesses = self.agreed = 0
@@ -152,9 +164,16 @@ class Search:
 
     def run(self, count: int, is_aimed: bool = False) -> Failure | None:
         """Go on until `count` points in all have satisfied the setting, and then aim up to as many again."""
+        if self.setting and is_aimed:
+            self.setting.run(count // 4, is_aimed)
+            self.undefined = self.undefined or self.setting.undefined
         return self._visit(self.points, count) or (
             self._visit(self._aimed_points(), 2 * count) if is_aimed else None
         )
+
+    def has_example(self) -> bool:
+        self.run(1)
+        return bool(self.witnesses)
 
     def _visit(self, points: Iterator[Point], count: int) -> Failure | None:
         budget = Budget(self.steps)

@@ -1,5 +1,102 @@
-"""The theory of cases and maxima."""
+"""The theory of cases and maxima.
 
-from mlebook.proof.symbolic.context import Theory
+A test whose outcome the kernel has supposed is in the environment. Any other is written with "step",
+which is 1 where its operand is positive and 0 elsewhere.
+"""
 
-THEORY = Theory()
+from collections.abc import Callable
+
+from sympy import Add, Expr, Rational
+
+from mlebook.notation.tree import Node, Nudge
+from mlebook.proof.symbolic.context import NONNEGATIVE, POSITIVE, Context, Theory
+from mlebook.proof.symbolic.lowering import Env, Lowering, Side
+from mlebook.proof.symbolic.rational import factorise
+from mlebook.proof.symbolic.sums import summand, summed_ranges
+from mlebook.proof.symbolic.suppositions import ALLOWED, Prover, in_each_case, is_particular, particular
+from mlebook.proof.symbolic.terms import ONE, ZERO, Atom, GiveUp, all_atoms, atom, is_a, reachable, substitute
+
+
+def _test(lowering: Lowering, node: Node, env: Env, *_: Side) -> Expr:
+    if node in env:
+        return Rational(env[node])
+    gap = lowering.entry(node.args[0], env) - lowering.entry(node.args[1], env)
+    lowering.need("kink", f"{node.args[0].source} - ({node.args[1].source})", gap)
+    above, below = atom("step", gap), atom("step", -gap)
+    return Add(*({1: above, -1: below, 0: 1 - above - below}[sign] for sign in ALLOWED[node.data[0]]))
+
+
+def _cases(lowering: Lowering, node: Node, env: Env, row: Side, column: Side) -> Expr:
+    tests = [lowering.entry(test, env) for test in node.args[1::2]]
+    start, is_known = len(lowering.conditions), all(test.is_Rational for test in tests)
+    rest = Rational(not any(tests)) if is_known else 1 - Add(*tests)
+    chosen = [
+        (lowering.entry(value, env, row, column), weight)
+        for value, weight in zip(node.args[::2], [*tests, rest], strict=False)
+        if weight != 0
+    ]
+    if len(node.args) % 2 == 0:
+        lowering.need("covering", node.source, rest)
+    elif len(tests) > 1:
+        lowering.need("exclusive", node.source, rest)
+    if not is_known:
+        lowering.disown(start)  # a value need only be defined in its own case
+        return Add(*(value * weight for value, weight in chosen))
+    if chosen[1:] and any(isinstance(item, Nudge) for item in node.free):
+        raise GiveUp("cases that overlap cannot be differentiated")
+    for value, _ in chosen[1:]:
+        lowering.need("consistent", node.source, value - chosen[0][0])
+    return chosen[0][0] if chosen else ZERO
+
+
+def _normal_step(ctx: Context, step: Atom) -> Expr:
+    gap = ctx.normal(step.operands[0])
+    if (known := ctx.signs(gap)) == POSITIVE or 1 not in known:
+        return ONE if known == POSITIVE else ZERO
+    return atom("step", ctx.normal(gap / abs(factorise(ctx, gap)[0])))
+
+
+def _slope_of_step(ctx: Context, step: Atom, _: Callable[[Expr], Expr]) -> Expr:
+    """Only a derivative in the claim comes with the condition that keeps it away from the jump."""
+    if not any(each.head == "nudge" for each in all_atoms(step)):
+        raise GiveUp("cases may jump")
+    return ZERO
+
+
+def in_each_piece(ctx: Prover, difference: Expr, relation: str) -> bool:
+    """Prove a relation for each outcome of the steps in it, going inside a sum term by term."""
+    if is_a(difference, "table") or not any(each.head == "step" for each in all_atoms(difference)):
+        return False
+    expr = ctx.normal(difference)
+    if steps := [each for each in reachable(expr, "step") if is_particular(each)]:
+        return in_each_case(
+            ctx, steps[0].operands[0], lambda sign: _piece(ctx, expr, steps[0], sign, relation)
+        )
+    return relation != "!=" and any(
+        in_each_piece(ctx, summand(ctx, expr, particular(ctx, size)), relation)
+        for size in summed_ranges(expr)
+    )
+
+
+def _piece(ctx: Prover, expr: Expr, step: Atom, sign: int, relation: str) -> bool:
+    expr = substitute(expr, {step: Rational(sign > 0)})
+    return ctx.holds(expr, relation) or in_each_piece(ctx, expr, relation)
+
+
+NEEDS = {
+    "covering": "exactly one case of ${}$ to apply",
+    "exclusive": "the cases of ${}$ not to overlap",
+    "consistent": "the cases of ${}$ to agree where they overlap",
+}
+THEORY = Theory(
+    lowerings={"holds": _test, "cases": _cases},
+    normal_forms={"step": _normal_step},
+    slopes={"step": _slope_of_step},
+    signs={"step": lambda *_: NONNEGATIVE},
+    conditions={
+        **dict.fromkeys(
+            ["covering", "consistent"], lambda ctx, condition: ctx.is_zero(condition.operands[0])
+        ),
+        "exclusive": lambda ctx, condition: ctx.has_sign(condition.operands[0], NONNEGATIVE),
+    },
+)

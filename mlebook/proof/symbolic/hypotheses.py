@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterator
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from itertools import combinations
 
 from sympy import Expr, Mul, Rational
@@ -17,15 +17,17 @@ from mlebook.proof.symbolic.context import (
     NONZERO,
     POSITIVE,
     Context,
+    Rule,
     Signs,
 )
-from mlebook.proof.symbolic.lowering import Condition, Lowering
-from mlebook.proof.symbolic.rational import factorise, numerator, rational
+from mlebook.proof.symbolic.lowering import Condition, Env, Lowering
+from mlebook.proof.symbolic.rational import coefficients, factorise, numerator, rational
 from mlebook.proof.symbolic.rules import solve
 from mlebook.proof.symbolic.signs import by_form, domain, multiplied, powered
 from mlebook.proof.symbolic.terms import (
     Atom,
     GiveUp,
+    all_atoms,
     atom,
     atoms,
     free,
@@ -51,11 +53,11 @@ Fact = tuple[Expr, Signs]
 
 
 @dataclass(frozen=True)
-class _Hypothesis:
+class Hypothesis:
     relation: str
     difference: Expr  # the left side minus the right, with a fresh name for each free index
-    conditions: list[Condition]
-    determinant: Expr | None  # of a definite matrix, taken the way round that makes it positive
+    conditions: list[Condition] = field(default_factory=list)
+    determinant: Expr | None = None  # of a definite matrix, taken the way round that makes it positive
 
     @property
     def owed(self) -> list[Condition]:
@@ -68,20 +70,19 @@ def assume(ctx: Context, problem: Problem, is_met: Callable[[Condition], bool]) 
     The slope of |x|³ exists at 0, but is lowered to a quotient by x. Such a hypothesis waits until the
     others prove what it owes, and is left out if they never do.
     """
-    wants_determinants = any(node.op in ("inverse", "det") for node in problem.claim.nodes())
-    pending: list[_Hypothesis] = []
+    pending: list[Hypothesis] = []
     for hypothesis in problem.hypotheses:
         mentioned = hypothesis.left.free | hypothesis.right.free
         ctx.constrained |= {item.key for item in mentioned if isinstance(item, Variable)}
         with suppress(GiveUp):
-            pending.append(_lowered(ctx, hypothesis, wants_determinants))
+            pending.append(lowered(ctx, problem, hypothesis, {}))
 
-    def is_paid(hypothesis: _Hypothesis) -> bool:
+    def is_paid(hypothesis: Hypothesis) -> bool:
         with ctx.rationed(WORK_PER_HYPOTHESIS):
             return all(map(is_met, hypothesis.owed))
         return False
 
-    facts: list[Fact] = [(room, NONNEGATIVE) for room in ctx.supports.values()]
+    facts = [*ctx.facts, *((room, NONNEGATIVE) for room in ctx.supports.values())]
     vectors: list[Atom] = []
     ready = [each for each in pending if not each.owed]
     while True:
@@ -92,19 +93,48 @@ def assume(ctx: Context, problem: Problem, is_met: Callable[[Condition], bool]) 
         ctx.memo.clear()
 
 
-def _lowered(ctx: Context, hypothesis: Relation, wants_determinants: bool) -> _Hypothesis:
+def suppose(ctx: Context, *hypotheses: Hypothesis, name: Atom | None = None) -> bool:
+    """Add relations that are known to be defined. False if an equation cannot be solved for `name`."""
+    mentioned = (each for one in hypotheses for each in all_atoms(one.difference))
+    ctx.constrained |= {each.data for each in mentioned if each.head == "variable"}
+    rules = len(ctx.rules)
+    ctx.memo.clear()
+    _adopt(ctx, list(hypotheses), list(ctx.facts), [], name)
+    ctx.memo.clear()
+    return name is None or len(ctx.rules) > rules
+
+
+def _solve_for(ctx: Context, zero: Expr, name: Atom) -> tuple[Atom, Expr] | None:
+    """a x + b = 0 gives x = -b/a, if a is not zero and neither holds x."""
+    parts = coefficients(top := numerator(ctx, zero), name)
+    if not parts or len(parts) != 2 or any(not index.is_fixed for index in free(top) - name.loose):
+        return None
+    if any(each.data == name.data for part in parts for each in all_atoms(part)) or 0 in ctx.signs(parts[1]):
+        return None
+    ctx.rules.append(Rule((), (name,), value := rational(ctx, -parts[0] / parts[1])))
+    return name, value
+
+
+def lowered(ctx: Context, problem: Problem, hypothesis: Relation, shared: Env) -> Hypothesis:
+    wants_determinants = any(node.op in ("inverse", "det") for node in problem.claim.nodes())
     lowering, determinant = Lowering(ctx), None
-    env = {index: ctx.fresh(index.dim.size) for index in hypothesis.indices}
+    env = {index: ctx.fresh(index.dim.size) for index in hypothesis.indices} | dict(shared)
     difference = lowering.whole(shapes.subtract(hypothesis.left, hypothesis.right), env)
     if wants_determinants and hypothesis.relation in ("succ", "prec"):
         larger, smaller = (hypothesis.left, hypothesis.right)[:: 1 if hypothesis.relation == "succ" else -1]
         is_against_zero = lowering.whole(smaller, env).operands[0] == 0
         matrix = larger if is_against_zero else shapes.subtract(larger, smaller)
         determinant = lowering.whole(Node("det", matrix), env)
-    return _Hypothesis(hypothesis.relation, difference, list(dict.fromkeys(lowering.conditions)), determinant)
+    return Hypothesis(hypothesis.relation, difference, list(dict.fromkeys(lowering.conditions)), determinant)
 
 
-def _adopt(ctx: Context, hypotheses: list[_Hypothesis], facts: list[Fact], vectors: list[Atom]) -> None:
+def _adopt(
+    ctx: Context,
+    hypotheses: list[Hypothesis],
+    facts: list[Fact],
+    vectors: list[Atom],
+    name: Atom | None = None,
+) -> None:
     """Add to the facts so far, and to the vectors known not to be zero."""
     zeros: list[Expr] = []
     for hypothesis in hypotheses:
@@ -133,7 +163,7 @@ def _adopt(ctx: Context, hypotheses: list[_Hypothesis], facts: list[Fact], vecto
         with suppress(GiveUp):
             if (value := ctx.normal(zero)) == 0:
                 continue
-            if solved := solve(ctx, value):
+            if solved := _solve_for(ctx, value, name) if name else solve(ctx, value):
                 facts += _bounds(ctx, *solved)
                 ctx.memo.clear()
                 _relearn(ctx, facts + forms)
@@ -146,7 +176,7 @@ def _adopt(ctx: Context, hypotheses: list[_Hypothesis], facts: list[Fact], vecto
         ]
 
 
-def _implied(hypothesis: _Hypothesis) -> Iterator[Fact]:
+def _implied(hypothesis: Hypothesis) -> Iterator[Fact]:
     """What follows from its being defined, as x > 0 does from log x = 10, or from its being definite."""
     for each in hypothesis.conditions:
         if each.is_implied and each.kind in _IMPLIED:
@@ -161,6 +191,8 @@ def apply_definiteness(ctx: Context, claim: Relation) -> None:
 
     The claim's conditions must be proved first: these facts take it that each u is defined.
     """
+    if any(node.op in ("cases", "optimum") for node in claim.nodes()):
+        return  # a part of these need not be defined everywhere
     lowering = Lowering(ctx)
     columns = [node for node in claim.nodes() if node.shape[1].is_one and not node.is_scalar and node.source]
     closed = {node.source: node for node in columns if all(isinstance(each, Variable) for each in node.free)}
@@ -174,7 +206,7 @@ def apply_definiteness(ctx: Context, claim: Relation) -> None:
 
 def _written_out(ctx: Context, expr: Expr) -> list[Expr]:
     for index in sorted(free(expr), key=str):
-        if places := ctx.places(index.size):
+        if not index.is_fixed and (places := ctx.places(index.size)):
             return [
                 each for number in places for each in _written_out(ctx, rename(expr, {index: place(number)}))
             ]

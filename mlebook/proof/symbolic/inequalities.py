@@ -66,7 +66,7 @@ def _by_factors(ctx: Context, expr: Expr, depth: int, strict: bool) -> Signs:
 
 def _by_arguments(ctx: Context, polynomial: Expr, depth: int, strict: bool) -> Signs:
     found = by_form(ctx, polynomial)
-    for argument in _ARGUMENTS if depth else _ARGUMENTS[:3]:
+    for argument in (*_ARGUMENTS[:3], *ctx.theory.arguments, *_ARGUMENTS[3:]) if depth else _ARGUMENTS[:3]:
         ctx.spend(3)
         try:
             for result in argument(ctx, polynomial, depth - 1, strict):

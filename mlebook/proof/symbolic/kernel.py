@@ -3,33 +3,55 @@
 A step is proved when every condition for its two sides to be defined is proved, and then the relation is.
 """
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass
+from functools import partial
 
 from sympy import Expr
 
 from mlebook.notation.shapes import subtract
-from mlebook.notation.tree import Problem
-from mlebook.proof.symbolic import bounds, calculus, chance, choices, inequalities, matrices, normal
-from mlebook.proof.symbolic.context import NONNEGATIVE, NONZERO, POSITIVE, Context, OutOfWork, Signs
+from mlebook.notation.tree import Node, Problem, number
+from mlebook.proof.symbolic import (
+    bounds,
+    calculus,
+    chance,
+    choices,
+    implications,
+    inequalities,
+    matrices,
+    normal,
+)
+from mlebook.proof.symbolic.context import NONNEGATIVE, NONZERO, POSITIVE, OutOfWork, Signs
 from mlebook.proof.symbolic.convexity import convex_bounds
 from mlebook.proof.symbolic.extrema import by_extrema
-from mlebook.proof.symbolic.hypotheses import SIGNS, apply_definiteness, assume
-from mlebook.proof.symbolic.lowering import Condition, Lowering
-from mlebook.proof.symbolic.terms import Atom, GiveUp, all_atoms, atom, is_a, key
+from mlebook.proof.symbolic.hypotheses import SIGNS, apply_definiteness, assume, lowered
+from mlebook.proof.symbolic.lowering import Condition, Env, Lowering
+from mlebook.proof.symbolic.suppositions import (
+    ALLOWED,
+    Prover,
+    can_single_out,
+    in_each_case,
+    is_outermost,
+    particular,
+    tried,
+)
+from mlebook.proof.symbolic.terms import Atom, GiveUp, all_atoms, atom, is_a
 
 WORK = 80_000
 DEPTHS = (1, 2, 4)
+MAX_KINKS = 3
+CHOICES = ("cases", "greatest", "optimum")
 THEORY = calculus.THEORY | chance.THEORY | choices.THEORY
-_NEEDS = {
+_NEEDS = choices.NEEDS | {
     "positive": "${} > 0$",
     "nonnegative": r"${} \ge 0$",
     "nonzero": r"${} \ne 0$",
     "within": "${}$ to lie in its range",
     "invertible": "${}$ to be invertible",
     "whole": "${}$ to be a whole number",
+    "convergent": "${}$ to converge absolutely",
     "constant": "${}$ not to vary",
-    **dict.fromkeys(["power", "varying base", "varying exponent"], "${} > 0$"),
+    **dict.fromkeys(["power", "whole power", "varying base", "varying exponent"], "${} > 0$"),
 }
 
 
@@ -50,11 +72,12 @@ def prove(problem: Problem, work: int = WORK) -> Attempt:
     return attempt
 
 
-class _Prover(Context):
+class _Prover(Prover):
     def __init__(self, problem: Problem, work: int, unroll: bool) -> None:
         super().__init__(THEORY, work, unroll)
         self.problem = problem
-        self.sides: list[Expr] = []
+        self.winners = {}
+        self.needs: Mapping[str, str] = {}
         self.domains |= {name: size.domain for name, size in problem.sizes.items()}
 
     def normal(self, expr: Expr) -> Expr:
@@ -67,33 +90,107 @@ class _Prover(Context):
         return normal.is_zero(self, expr)
 
     def attempt(self) -> Attempt:
-        needs: dict[str, str] = {}
         try:
-            if self.problem.premises:
-                raise GiveUp("the checker does not yet prove implications")
-            lowering = Lowering(self)
-            claim = self.problem.claim
-            indices = {index: self.fresh(index.dim.size) for index in claim.indices}
-            difference = lowering.whole(subtract(claim.left, claim.right), indices)
-            if claim.left.is_scalar:
-                self.sides = [lowering.whole(side, indices) for side in (claim.left, claim.right)]
-            assume(self, self.problem, self.is_met)
-            for condition in dict.fromkeys(lowering.conditions):  # inner ones first
-                need = _NEEDS.get(condition.kind, "${}$ to be " + condition.kind).format(
-                    condition.source or r"\text{an argument}"
-                )
-                if need in needs:
-                    continue
-                needs[need] = condition.source
-                if self.is_met(condition):
-                    del needs[need]
-            holds = not needs and self.holds(difference, self.problem.claim.relation)
+            holds = self.argue()
         except (GiveUp, OutOfWork, RecursionError) as error:
             obstacle = (
                 str(error) if isinstance(error, GiveUp) else "the limit on work for one step was reached"
             )
-            return Attempt(False, tuple(filter(None, needs)), obstacle, frozenset(needs.values()))
-        return Attempt(holds, tuple(needs), "", frozenset(needs.values()))
+            return Attempt(False, tuple(filter(None, self.needs)), obstacle, frozenset(self.needs.values()))
+        return (
+            Attempt(True) if holds else Attempt(False, tuple(self.needs), "", frozenset(self.needs.values()))
+        )
+
+    def argue(self) -> bool:
+        problem = self.problem
+        env = {index: self.fresh(index.dim.size) for index in problem.claim.indices}
+        if not problem.premises and not any(node.op in CHOICES for node in problem.claim.nodes()):
+            claim = self.lowered(env)  # first, since it may bring the supports of its random variables
+            assume(self, problem, self.is_met)
+            return self.concludes(*claim, [])
+        assume(self, problem, self.is_met)
+        nodes = [node for each in (problem.claim, *problem.premises) for node in each.nodes()]
+        tests = [test for node in nodes if node.op == "cases" for test in node.args[1::2]]
+        shared = {index for each in problem.premises for index in each.indices}
+        if can_single_out(problem):
+            shared.update(*(test.free for test in tests))
+        env |= {index: particular(self, index.dim.size) for index in env if index in shared}
+        kinks = [node for node in nodes if node.op == "function" and node.data == "abs"]
+        tests, kinks = (
+            sorted((node for node in each if is_outermost(problem, node, env)), key=lambda node: node.depth)
+            for each in (tests, kinks)
+        )
+        if kinks and tried(self, WORK // 3, self.in_all_cases, tests, env):
+            return True
+        return self.in_all_cases([*tests, *kinks[:MAX_KINKS]], env)
+
+    def in_all_cases(self, splits: list[Node], env: Env) -> bool:
+        """Take in turn each sign of a test's difference, or of what stands in an absolute value."""
+        if not splits:
+            return self.follows(env)
+        first, lowering = splits[0], Lowering(self)
+        left, right = (*first.args, number(0))[:2]
+        gap = lowering.whole(subtract(left, right), env)
+
+        def goal(sign: int) -> bool:
+            outcome = {first: int(sign in ALLOWED[first.data[0]])} if first.op == "holds" else {}
+            return self.in_all_cases(splits[1:], {**env, **outcome})
+
+        if first.op != "holds" and not all(map(self.is_met, lowering.conditions)):
+            return goal(0)  # it may stand in a case that does not apply
+        return self.are_met(lowering.conditions, []) and in_each_case(self, gap, goal)
+
+    def follows(self, env: Env) -> bool:
+        """Premises are supposed only once they are all proved to be defined without each other."""
+        self.needs = {}
+        premises = [lowered(self, self.problem, each, env) for each in self.problem.premises]
+        if not self.are_met([each for premise in premises for each in premise.conditions], []):
+            return False
+        if not all(implications.suppose_signs(self, each) for each in premises):
+            return True  # they fail in this case; that they hold somewhere is the evaluator's to show
+        return self.concludes(
+            *self.lowered(env), [each.difference for each in premises if each.relation == "="]
+        )
+
+    def lowered(self, env: Env) -> tuple[Expr, list[Expr], list[Condition]]:
+        """The claim's difference, its sides if they are scalars, and what they need to be defined."""
+        lowering, claim = Lowering(self), self.problem.claim
+        difference = lowering.whole(subtract(claim.left, claim.right), env)
+        sides = [lowering.whole(side, env) for side in (claim.left, claim.right) if claim.left.is_scalar]
+        return difference, sides, lowering.conditions
+
+    def concludes(
+        self, difference: Expr, sides: list[Expr], conditions: list[Condition], zeros: list[Expr]
+    ) -> bool:
+        if not self.are_met(conditions, zeros):
+            return False
+        relation = self.problem.claim.relation
+        if self.problem.premises and implications.given(
+            self, zeros, partial(implications.concludes, self, difference, relation)
+        ):
+            return True
+        if zeros and relation == "=":
+            return False
+        return implications.given(self, zeros, partial(self.holds, difference, relation, sides)) or (
+            choices.in_each_piece(self, difference, relation)
+        )
+
+    def are_met(self, conditions: list[Condition], zeros: list[Expr]) -> bool:
+        """Each that is not is noted in `needs`."""
+        unmet: dict[str, str] = {}
+        self.needs = unmet
+        for condition in dict.fromkeys(conditions):  # inner ones first
+            need = _NEEDS.get(condition.kind, "${}$ to be " + condition.kind).format(
+                condition.source or r"\text{an argument}"
+            )
+            if need in unmet:
+                continue
+            unmet[need] = condition.source
+            if self.is_met(condition) or (
+                zeros and implications.given(self, zeros, partial(self.is_met, condition))
+            ):
+                del unmet[need]
+        return not unmet
 
     def has_sign(self, expr: Expr, allowed: Signs) -> bool:
         return any(self.is_within(self.signs(expr, depth, 0 not in allowed), allowed) for depth in DEPTHS)
@@ -141,7 +238,8 @@ class _Prover(Context):
             return bool(expr.is_Integer)
         return all(map(self.is_whole, expr.args))
 
-    def holds(self, difference: Expr, relation: str) -> bool:
+    def holds(self, difference: Expr, relation: str, sides: list[Expr] | None = None) -> bool:
+        """`sides` are given if the relation is the claim itself."""
         is_array = is_a(difference, "table")
         if relation == "=":
             return self.vanishes(self.normal(self.opened(difference)[1] if is_array else difference))
@@ -151,15 +249,17 @@ class _Prover(Context):
         if is_array and not matrices.is_symmetric(self, difference):
             return False
         for depth in DEPTHS:
-            if depth == DEPTHS[1]:
+            if depth == DEPTHS[1] and sides is not None:
                 apply_definiteness(self, self.problem.claim)
-            for argument in self.arguments(difference, depth, strict=0 not in allowed):
+            for argument in self.arguments(difference, sides or [], depth, strict=0 not in allowed):
                 with self.rationed(WORK // 4):
                     if any(self.is_within(found, allowed) for found in argument):
                         return True
         return 0 in allowed and not is_array and self.is_zero(difference)
 
-    def arguments(self, difference: Expr, depth: int, strict: bool) -> Iterator[Iterator[Signs]]:
+    def arguments(
+        self, difference: Expr, sides: list[Expr], depth: int, strict: bool
+    ) -> Iterator[Iterator[Signs]]:
         """Each argument yields signs that the left side minus the right is certain to lie within."""
         if is_a(difference, "table"):
             yield (matrices.definiteness(self, table, depth, strict) for table in [difference])
@@ -173,9 +273,8 @@ class _Prover(Context):
         if depth == DEPTHS[1]:
             yield bounds.as_written(self, difference, depth, strict)
             yield (self.signs(form, depth, strict) for form in bounds.tangent_bounds(self, difference))
-            left, right = self.sides
-            if self.signs(left, 1) == self.signs(right, 1) == POSITIVE:
-                yield by_extrema(self, atom("log", left) - atom("log", right), depth)
+            if sides and all(self.signs(side, 1) == POSITIVE for side in sides):
+                yield by_extrema(self, atom("log", sides[0]) - atom("log", sides[1]), depth)
             yield by_extrema(self, difference, depth)
 
     def vanishes(self, entry: Expr) -> bool:
@@ -186,9 +285,7 @@ class _Prover(Context):
         for _ in range(3):
             if any(normal.is_zero(self, form, 1) for form in forms):
                 return True
-            forms = sorted({each for form in forms for each in matrices.multiples(self, form)}, key=_size)[:3]
+            forms = sorted(
+                {each for form in forms for each in matrices.multiples(self, form)}, key=matrices.bulk
+            )[:3]
         return any(form == 0 for form in forms) or self.is_zero(entry)
-
-
-def _size(expr: Expr) -> tuple[int, str]:
-    return len(key(expr)), key(expr)

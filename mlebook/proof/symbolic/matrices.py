@@ -173,6 +173,11 @@ def multiples(ctx: Context, entry: Expr) -> Iterator[Expr]:
                 yield ctx.normal(atom("sum", body, bound=(inner,)))
 
 
+def bulk(expr: Expr) -> tuple[int, str]:
+    """Orders expressions from the simplest."""
+    return len(key(expr)), key(expr)
+
+
 def probe(index: Index) -> Atom:
     """An entry of a vector about which nothing is known, except that it is not zero."""
     return atom("probe", data=index.size, indices=(index,))

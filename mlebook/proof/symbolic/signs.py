@@ -30,6 +30,7 @@ RANGES = {
     "delta": _between(0, 1, False),
     "pi": _between("3.14159", "3.1416"),
     "index": SIZES,
+    **dict.fromkeys(["sin", "cos"], _between(-1, 1, False)),
 }
 EULER = _between("2.71828", "2.71829")
 
