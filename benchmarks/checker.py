@@ -26,6 +26,7 @@ from mlebook.notation import Setting
 from tests.proof.corpus import load
 
 REPEATS = 3
+CACHING = ("mlebook.latex", "mlebook.notation", "mlebook.proof")
 PATIENCE = 10  # seconds
 # parse_latex reads these without complaint, but as something else, so its answer would be luck.
 MISREAD = re.compile(
@@ -68,8 +69,8 @@ def theirs(case):
 def forget():
     clear_cache()
     for name, module in list(sys.modules.items()):
-        for value in vars(module).values() if name.startswith(("mlebook.proof", "mlebook.notation")) else ():
-            if hasattr(value, "cache_clear") and value.__name__ not in ("parser", "_ring"):
+        for value in vars(module).values() if name.startswith(CACHING) else ():
+            if hasattr(value, "cache_clear") and value.__name__ != "_ring":
                 value.cache_clear()
 
 

@@ -10,9 +10,10 @@ from pathlib import Path
 import pytest
 
 PACKAGE = Path(__file__).parents[1] / "mlebook"
-LAYERS = ["notation", "proof", "documents", "book", "cli"]  # each may import those before it
+IN_BROWSER = ["latex", "notation", "proof", "documents"]
+LAYERS = [*IN_BROWSER, "modelling", "book", "cli"]  # each may import those before it
 ARRAYS = {"numpy", "scipy", "pandas", "matplotlib"}
-SYMBOLS = {"sympy", "mpmath", "lark"}
+SYMBOLS = {"sympy", "mpmath"}
 
 
 def imports(part):
@@ -37,7 +38,8 @@ def ours(*parts):
 
 
 FORBIDDEN = {
-    **{part: ours("fitting", *LAYERS[at + 1 :]) | ARRAYS for at, part in enumerate(LAYERS[:3])},
+    **{part: ours("fitting", *LAYERS[at + 1 :]) | ARRAYS for at, part in enumerate(IN_BROWSER)},
+    "latex": ours("fitting", *LAYERS[1:]) | ARRAYS | SYMBOLS,  # it knows TeX, and no mathematics
     "book": ours("cli"),
     "fitting": ours(*LAYERS) | SYMBOLS,
     "proof.numeric": ours("proof.symbolic", "proof.checker") | {"sympy"},  # the evaluator audits the prover
@@ -106,7 +108,7 @@ def test_listing_and_citing_do_not_load_sympy(command):
 
 def test_checking_loads_no_array_library():
     loaded = loaded_by("import mlebook; print(mlebook.exercise('softplus-derivative').check('e^z'))")
-    assert "lark" in loaded
+    assert "sympy" in loaded
     assert not loaded & ARRAYS
 
 

@@ -43,8 +43,3 @@ def test_a_long_sum_breaks_between_its_terms_only():
 )
 def test_no_break_at_a_unary_sign_or_in_an_environment(latex):
     assert formulas.pieces(latex) == [latex]
-
-
-def test_layout_is_dropped_and_symbols_are_kept():
-    latex = r"\begin{aligned} a &= \{b\} \& c \label{eq:1} \nonumber \\[2pt] \tag{3} \end{aligned}"
-    assert formulas.without_layout(latex).split() == ["a", "=", r"\{b\}", r"\&", "c"]

@@ -2,12 +2,14 @@
 
 import os
 import re
+from contextlib import suppress
 
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
-from mlebook.notation.spellings import ACCENTS, FONTS, SYMBOLS
 
-from mlebook.notation import NotationError, describe
+from mlebook.latex.spellings import SYMBOLS
+from mlebook.notation import NotationError, forms
+from mlebook.notation.statements import read_line
 from mlebook.proof import Verdict, check
 from tests.proof.corpus import load
 
@@ -20,7 +22,7 @@ fuzz = settings(
 )
 COMMON = r"a x X i n d e 0 1 2 { } { } ( ) _ ^ _ ^ = + - ' , |"
 COMMON += r" \theta \mathbb{R} \mathbb{E} \left \right \text \\ &"
-pieces = st.sampled_from(COMMON.split()) | st.sampled_from(sorted({*SYMBOLS, *FONTS, *ACCENTS}))
+pieces = st.sampled_from(COMMON.split()) | st.sampled_from(sorted(SYMBOLS))
 CASES = [case for name in ("steps.json", "other-models.txt") for case in load(name)]
 
 
@@ -35,10 +37,14 @@ def edited(draw, text):
 
 
 def assert_ends_well(claim, lines):
+    for line in (*lines, claim):  # as a document would look at them
+        with suppress(NotationError):
+            for statement in read_line(line):
+                forms.subject(statement), forms.mentions(statement)
     try:
-        for line in (*lines, claim):
-            describe(line)
-        assert check(claim, lines).verdict in Verdict
+        result = check(claim, lines)
+        assert result.verdict in Verdict
+        assert "The checker failed" not in str(result)
     except NotationError as error:
         assert 0 <= error.position <= len(error.text)
         assert str(error).startswith(error.message)

@@ -1,8 +1,9 @@
 # ruff: noqa: E501  (one line for each meaning)
 import pytest
-from mlebook.notation.syntax import parser
 
-from mlebook.notation import NotationError, Setting, describe
+from mlebook.latex.names import Name
+from mlebook.notation import NotationError, Setting, forms
+from mlebook.notation.statements import Assume, Declare, Define, Distribute, read_line
 from mlebook.proof import check
 
 GIVEN = [
@@ -57,14 +58,14 @@ def test_layout_is_not_mathematics(claim):
         (r"u = u + \sigma)", ")", "closes nothing"),
         (r"u = \sigma +", "+", "must follow"),
         (r"v = v v", "v v", "a vector of length d cannot be multiplied by a vector of length d"),
-        (r"u = \log(v)", r"\log", "must be a scalar"),
+        (r"u = \log(A)", r"\log", "must be a scalar"),
+        (r"u = \log(v)", r"\log", "a scalar and a vector of length d"),
         (r"u = B", "B", "not declared"),
-        (r"u = \int u", r"\int", "does not read"),
-        (r"u = \operatorname{arg\,max}_u u", "arg", "does not read"),
-        (r"u = \operatorname{soft\,plus}(2u)", r"\operatorname", "does not know this word"),
-        (r"u = {\rm rank}(A + A)", r"{\rm", "not declared"),
+        (r"u = \int u", r"\int", "needs its dx"),
+        (r"u = \lim_u u", r"\lim", "does not read"),
         ("u = sqrt(u^2)", "sqrt", "backslash"),
-        ("u = 2 sin(2u)", "sin", "does not read"),
+        (r"u = 2 \arcsin(2u)", r"\arcsin", "does not read"),
+        ("u = 2 softmax(2u)", "softmax", "not a product of letters"),
         ("u = 2 theta", "theta", "backslash"),
     ],
 )
@@ -74,6 +75,17 @@ def test_an_error_points_at_the_place(claim, place, message):
     assert claim[caught.value.position :].startswith(place)
 
 
+TWO_WORDS = pytest.param(
+    r"\operatorname{soft\,plus}", marks=pytest.mark.xfail(strict=True, reason="a known fault")
+)
+
+
+@pytest.mark.parametrize("word", [r"\operatorname{softplus}", r"{\rm rank}", TWO_WORDS])
+def test_an_unknown_word_before_a_bracket_is_a_function_and_no_factor(word):
+    assert check(f"{word}(u) + {word}(u) = 2 {word}(u)", GIVEN).verdict == "proved"
+    assert check(f"{word}(2u) = 2 {word}(u)", GIVEN).verdict == "undecided"
+
+
 def test_the_order_of_a_setting_is_free():
     lines = [r"p_i := e^{\theta_i}", "t_i > 0", r"p, \theta, t \in \mathbb{R}^n"]
     for given in (lines, lines[::-1]):
@@ -81,23 +93,31 @@ def test_the_order_of_a_setting_is_free():
 
 
 @pytest.mark.parametrize(
-    ("line", "kind", "introduces"),
+    ("line", "kind", "names"),
     [
-        (r"a, b \in \mathbb{R}", "declaration", ("a", "b")),
-        (r"h_\theta(x) := x", "definition", ("h_{}",)),
-        (r"y^{(i)} \sim \mathrm{Poisson}(1)", "distribution", ("y^{()}",)),
-        (r"\hat\theta = 2", "relation", (r"\hat{\theta}",)),
-        ("a + b", "expression", ()),
+        (r"a, b \in \mathbb{R}", Declare, [Name("a"), Name("b")]),
+        (r"h_\theta(x) := x", Define, [Name("h", family="_")]),
+        (r"y^{(i)} \sim \mathrm{Poisson}(1)", Distribute, [Name("y", family="^")]),
+        (r"\hat\theta > 2", Assume, [Name(r"\theta", accents=(r"\hat",))]),
     ],
 )
-def test_describe(line, kind, introduces):
-    assert (describe(line).kind, describe(line).introduces) == (kind, introduces)
+def test_a_line_becomes_one_typed_statement_for_each_name(line, kind, names):
+    assert [(type(each), forms.subject(each).name) for each in read_line(line)] == [
+        (kind, name) for name in names
+    ]
+
+
+def test_an_equation_is_only_assumed_until_the_setting_lets_it_define():
+    (equation,) = read_line(r"\hat\theta = 2")
+    assert type(equation) is Assume
+    assert forms.new_name(equation.left, equation.right).name == Name(r"\theta", accents=(r"\hat",))
+
+
+def test_an_expression_is_no_statement():
+    with pytest.raises(NotationError, match="a declaration, a definition or a relation"):
+        read_line("a + b")
 
 
 def test_a_claim_must_be_text():
     with pytest.raises(TypeError, match="string of LaTeX"):
         Setting().links(3)
-
-
-def test_the_grammar_has_no_ambiguity():
-    assert parser(strict=True).options.strict

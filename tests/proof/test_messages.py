@@ -6,7 +6,7 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 from mpmath import mp
 
-from mlebook.proof import Verdict, check, checker
+from mlebook.proof import Verdict, check, findings
 from mlebook.proof.symbolic.kernel import Attempt
 
 SUMS = [r"a, b \in \mathbb{R}^n", r"c \in \mathbb{R}", r"A, B \in \mathbb{R}^{n \times n}"]
@@ -88,13 +88,13 @@ def test_a_chain_has_one_step_for_each_link_and_the_worst_verdict():
 
 
 def test_a_prover_that_contradicts_the_evaluator_raises(monkeypatch):
-    monkeypatch.setattr(checker, "prove", lambda *_: Attempt(proved=True))
-    with pytest.raises(checker.CheckerBug):
+    monkeypatch.setattr(findings, "prove", lambda *_: Attempt(proved=True))
+    with pytest.raises(findings.CheckerBug):
         check("c = 2c")
 
 
 def test_agreement_of_samples_alone_never_proves(monkeypatch):
-    monkeypatch.setattr(checker, "prove", lambda *_: Attempt())
+    monkeypatch.setattr(findings, "prove", lambda *_: Attempt())
     assert check("c = c").verdict == "undecided"
 
 

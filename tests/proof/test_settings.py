@@ -9,7 +9,7 @@ from hypothesis import strategies as st
 from sympy import Matrix
 
 from mlebook.notation import NotationError
-from mlebook.proof import check, checker
+from mlebook.proof import check, findings
 from mlebook.proof.numeric import patterns
 from mlebook.proof.numeric.witness import margin
 from mlebook.proof.symbolic.kernel import Attempt
@@ -33,13 +33,13 @@ def test_outcome(case):
     [r"\frac{a}{a} = 1", r"\frac{3a - 7b + 1}{3a - 7b + 1} = 1", r"(11 a - 5)^2 > 0", r"e^{\log a} = a"],
 )
 def test_the_cross_check_visits_zeros_and_counts_undefined_points(claim, monkeypatch):
-    monkeypatch.setattr(checker, "prove", lambda *_: Attempt(proved=True))
-    with pytest.raises(checker.CheckerBug):
+    monkeypatch.setattr(findings, "prove", lambda *_: Attempt(proved=True))
+    with pytest.raises(findings.CheckerBug):
         check(claim, [r"a, b \in \mathbb{R}"])
 
 
 def test_a_failure_inside_one_step_is_reported_as_undecided(monkeypatch):
-    monkeypatch.setattr(checker, "prove", lambda *_: 1 / 0)
+    monkeypatch.setattr(findings, "prove", lambda *_: 1 / 0)
     (step,) = check("a = a").steps
     assert step.verdict == "undecided"
     assert "ZeroDivisionError" in step.message
