@@ -12,6 +12,7 @@ from mlebook.book.display import Displayed, layout
 from mlebook.book.display.blocks import Answer, Block, Code, Fold, Panel, Words
 from mlebook.book.feedback import Feedback
 from mlebook.book.library import Derivation, WrittenStep, read_given, read_steps
+from mlebook.book.question import Question
 from mlebook.documents.markdown import Section
 from mlebook.documents.maths import DocumentError
 from mlebook.latex.names import Name
@@ -24,6 +25,7 @@ FOLDER = Path(__file__).parent.parent / "exercises"
 LEVELS = ("routine", "moderate", "hard")
 
 _SECTIONS = ["Question", "Hint", "Solution", "Right answer", "Wrong answer"]
+_OPTIONAL = ["Given", "Let", "Notation", "Discussion"]
 _SECTIONS_OF_KIND = {"derivation": ["Find"], "find-the-error": ["Attempt"], "code": ["Find", "Cases", "Code"]}
 _LINE_NUMBER = re.compile(r"\s*(?:(?:line|step|row)\s*)?\(?([0-9]{1,4})\)?\.?\s*", re.IGNORECASE)
 
@@ -42,6 +44,8 @@ class Exercise(Displayed):
     discussion: str
     asked: str  # the quantity to find
     without: tuple[str, ...]  # symbols that an answer must not use
+    called: tuple[str, ...]  # other symbols and words for the quantity to find
+    notation: tuple[str, ...]  # definitions, not shown, that an answer may use
     attempt: tuple[WrittenStep, ...]  # the working in which to find the error
     signature: str
     cases: tuple[dict[str, Any], ...]
@@ -50,7 +54,7 @@ class Exercise(Displayed):
     wrong_answers: tuple[str, ...]
 
     def check(self, answer: object) -> Feedback:
-        """Judge LaTeX, the number of the first wrong line, or a function, as the exercise asks."""
+        """Judge a formula, the number of the first wrong line, or a function, as the exercise asks."""
         if self.kind == "code":
             from mlebook.book import programs
 
@@ -58,16 +62,23 @@ class Exercise(Displayed):
         if self.kind == "find-the-error":
             return self._judge_line(answer)
         if not isinstance(answer, str | int | float):
-            return Feedback(
-                "unreadable", 'Give the answer as LaTeX in a raw string, such as r"\\frac{1}{n}".'
-            )
-        if re.search(
-            r"[\a\b\f\v]|\t(?:heta|op|imes|ext|au|ilde|anh)|\r(?:ight|ho)|\n(?:abla|u\b)", str(answer)
-        ):
+            return Feedback("unreadable", 'Give the answer as a string, such as "1/n" or r"\\frac{1}{n}".')
+        if re.search(r"[\a\b\f\v]|\t(?:heta|op|imes|ext|au|ilde|anh)|\r(?:ight|ho)|\nabla", str(answer)):
             return Feedback("unreadable", 'Python has eaten a backslash. Put an r before the quotes: r"...".')
-        setting = Setting(self.solution.given)
-        return answers.judge(
-            str(answer), self.asked, self.model_answer, setting, set(self._hidden), self.without
+        return answers.judge(str(answer), self._question)
+
+    @cached_property
+    def _question(self) -> Question:
+        let = self.solution.given[len(self.given) :]
+        return Question(
+            self.asked,
+            self.model_answer,
+            self.given,
+            let,
+            self._hidden,
+            self.without,
+            self.called,
+            self.notation,
         )
 
     @cached_property
@@ -143,8 +154,8 @@ def _build(fields: dict[str, str], sections: dict[str, Section]) -> Exercise:
             f"the kind must be one of {', '.join(_SECTIONS_OF_KIND)}; the level one of {', '.join(LEVELS)}"
         )
     required = ["id", "title", "kind", "level", *["signature"] * (kind == "code")]
-    shelf.expect("field", fields, required, ["without"] * (kind == "derivation"))
-    shelf.expect("section", sections, _SECTIONS + _SECTIONS_OF_KIND[kind], ["Given", "Let", "Discussion"])
+    shelf.expect("field", fields, required, ["without", "called"] * (kind == "derivation"))
+    shelf.expect("section", sections, _SECTIONS + _SECTIONS_OF_KIND[kind], _OPTIONAL)
     given, glosses = read_given(sections.get("Given"))
     let, let_glosses = read_given(sections.get("Let"))
     text = {name: section.text.strip() for name, section in sections.items()}
@@ -167,7 +178,9 @@ def _build(fields: dict[str, str], sections: dict[str, Section]) -> Exercise:
         ),
         discussion=text.get("Discussion", ""),
         asked=_read_asked(sections["Find"]) if "Find" in sections else "",
-        without=tuple(filter(None, (symbol.strip("$ ") for symbol in fields.get("without", "").split(",")))),
+        without=_read_list(fields.get("without", "")),
+        called=_read_list(fields.get("called", "")),
+        notation=read_given(sections.get("Notation"))[0],
         attempt=read_steps(sections["Attempt"], bare=True) if "Attempt" in sections else (),
         signature=fields.get("signature", ""),
         cases=_read_cases(sections["Cases"]) if "Cases" in sections else (),
@@ -175,6 +188,10 @@ def _build(fields: dict[str, str], sections: dict[str, Section]) -> Exercise:
         right_answers=_read_answers(sections["Right answer"], kind),
         wrong_answers=_read_answers(sections["Wrong answer"], kind),
     )
+
+
+def _read_list(field: str) -> tuple[str, ...]:
+    return tuple(filter(None, (item.strip("$ ") for item in field.split(","))))
 
 
 def _read_asked(section: Section) -> str:

@@ -18,13 +18,13 @@ _TO_REMOVE = {"prod": "a product", "log": "a logarithm"}
 Form = tuple[Hashable, frozenset[tuple["Form", int]] | tuple["Form", ...]]
 
 
-def objection(answer: str, model: str, asked: str, without: tuple[str, ...], setting: Setting) -> str:
+def objection(answer: str, model: str, asked: str, setting: Setting) -> str:
     """Why `answer` would not do even if it were equal to `asked`; "" if it would."""
-    excused = set(_objections(model, asked, (), setting))
-    return next((text for text in _objections(answer, asked, without, setting) if text not in excused), "")
+    excused = set(_objections(model, asked, setting))
+    return next((text for text in _objections(answer, asked, setting) if text not in excused), "")
 
 
-def _objections(answer: str, asked: str, without: tuple[str, ...], setting: Setting) -> Iterator[str]:
+def _objections(answer: str, asked: str, setting: Setting) -> Iterator[str]:
     question, reply = (setting.expression(latex).claim.left for latex in (asked, answer))
     before, after = _operations(question), _operations(reply)
     for operation, noun in _TO_WORK_OUT.items():
@@ -36,13 +36,14 @@ def _objections(answer: str, asked: str, without: tuple[str, ...], setting: Sett
         for operation, noun in _TO_REMOVE.items():
             if operation in before & after:
                 yield f"This still holds {noun}, written out or inside a name. Simplify further."
-    written = _symbols(answer)
     head = forms.name_of(parse(asked))
     if head and head.name in names_in(answer, setting):
         yield f"This uses ${asked}$, which is what you are asked to find."
-    for symbol in without:
-        if _symbols(symbol) in written:
-            yield f"Write the answer without ${symbol}$."
+
+
+def ruled_out(answer: str, without: tuple[str, ...]) -> str:
+    written = _symbols(answer)
+    return next((f"Write the answer without ${each}$." for each in without if _symbols(each) in written), "")
 
 
 def names_in(latex: str, setting: Setting) -> set[Name]:
