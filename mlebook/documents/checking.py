@@ -5,14 +5,12 @@ from collections.abc import Callable, Iterable
 from itertools import groupby
 from pathlib import Path
 
-from mlebook.documents.context import Context, Entry, setting_of
+from mlebook.documents.context import Context, Entry
 from mlebook.documents.files import Reader
 from mlebook.documents.findings import STEP_KINDS, Finding, Report, Task
+from mlebook.documents.judging import Judge
 from mlebook.documents.maths import DocumentError, Maths, Place
 from mlebook.documents.outline import Outline
-from mlebook.notation import NotationError
-from mlebook.proof import Verdict
-from mlebook.proof.checker import judge
 
 File = str | os.PathLike[str]
 Progress = Callable[[str, int, int], None]  # the file, the steps done and the steps in it
@@ -47,9 +45,9 @@ class Checker:
         for name, formulas in documents:
             outline = Outline(formulas, Context(given))
             total, done = sum(isinstance(item, Task) for item in outline.items), 0
-            found: list[Finding] = []
+            found, judge = list[Finding](), Judge()
             for item in outline.items:
-                found.append(_prove(item) if isinstance(item, Task) else item)
+                found.append(judge.finding(item) if isinstance(item, Task) else item)
                 done += isinstance(item, Task)
                 if progress and isinstance(item, Task):
                     progress(name, done, total)
@@ -68,62 +66,3 @@ class Checker:
             if fault := context.fault(entry):
                 raise DocumentError(f"{entry.place}: {fault}")
         return context.entries()
-
-
-def _prove(task: Task) -> Finding:
-    try:
-        setting = setting_of(task.entries)
-        (link,) = setting.read([task.claim])
-        step = judge(
-            link,
-            setting,
-            [each.statement for each in task.hints],
-            task.is_closed and not link.undeclared,
-            not task.is_solved,
-        )
-    except NotationError as error:
-        source = next(
-            (each for each in task.entries if each.statement.left.text == error.text != task.claim.left.text),
-            None,
-        )
-        where = f"in the {source.kind} at {source.place}: " if source else ""
-        return Finding(
-            task.place, task.claim.latex, "error", "\n".join(filter(None, [task.note, f"{where}{error}"]))
-        )
-    except Exception as error:  # a fault of ours must not cost the reader the rest of the report
-        return Finding(
-            task.place, task.claim.latex, "error", f"the checker failed here, which is a bug: {error!r}"
-        )
-    lines = [task.note, step.message]
-    if (
-        step.verdict != Verdict.PROVED
-        and step.reading.split() != f"{step.left} {step.relation} {step.right}".split()
-    ):
-        lines.append(f"Read as: {step.reading}")
-    lines += [f"{text}." for text in step.assumed]
-    lines += (
-        _conditions(task.entries)
-        if step.verdict == Verdict.PROVED
-        else []
-        if step.provided
-        else [task.advice]
-    )
-    claim = f"{task.claim.latex} {task.claim.condition}".rstrip()
-    return Finding(task.place, claim, str(step.verdict), "\n".join(filter(None, lines)), step)
-
-
-def _conditions(entries: tuple[Entry, ...]) -> list[str]:
-    """What narrows a proof in a way that its reader could miss."""
-    narrowing = (
-        each
-        for each in entries
-        if each.kind == "hypothesis"
-        or (
-            each.kind == "definition"
-            and (each.until or not each.depends_on and not (each.head and each.head.parameters))
-        )
-        or (each.kind == "bound" and not each.is_given)
-        or each.until in ("sentence", "case")
-    )
-    listed = ", ".join(f"${each.statement.latex}$ ({each.place})" for each in narrowing)
-    return [f"Assuming {listed}."] if listed else []

@@ -60,6 +60,10 @@ class Entry:
         own = set[Name]().union(*map(forms.letters, (self.head.parameters or ()) if self.head else ()))
         return forms.letters(self.statement.right) - own if self.kind == "definition" else set()
 
+    def redefines(self, old: "Entry") -> bool:
+        is_same = self.head and old.head and self.head.name == old.head.name
+        return bool(self.head and is_same and old.kind != "shape" and is_same_function(old.head, self.head))
+
 
 def setting_of(entries: Iterable[Entry]) -> Setting:
     statements = [entry.statement for entry in entries]
@@ -89,6 +93,10 @@ class Context:
             for each in found
             if (not kinds or each.kind in kinds) and (each.head is None or each.head.name.whole == name.whole)
         ]
+
+    def has(self, entry: Entry) -> bool:
+        """Whether it is still in force. One that was never filed only says that a size is whole."""
+        return entry in self._live or not entry.keys
 
     def is_size(self, name: Name) -> bool:
         return name in self._sizes

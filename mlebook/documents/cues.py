@@ -66,6 +66,7 @@ _CONCLUSION = re.compile(
     r"|substitut\w+|plugging|differentiating)\b"
 )
 _SOLVING = re.compile(r"\b(?:solv(?:e|ing)|equat(?:e|ing)|set(?:ting)?\b.{0,80}\b(?:to|equal) (?:zero|0|§))")
+_OPTIMISING = re.compile(r"\b(?:maximi[sz]|minimi[sz]|maximum|minimum|optimal|mles?\b|stationary|solution)")
 _UPDATING = re.compile(r"\b(?:updat|iterat|repeat)\w*|\b(?:steps?|rule|method|algorithm|descent|ascent)\b")
 _CASE = re.compile(
     r"\b(?:first|cases?|for now|moment|temporar\w+|example|instance|special\w*|exercise|positive|negative)\b"
@@ -94,6 +95,7 @@ class Cued:
     is_concluded: bool = False
     in_theorem: bool = False
     is_solved: bool = False
+    is_optimum: bool = False  # whether its sentence speaks of a maximum or an estimate
     is_repeated: bool = False  # whether its sentence speaks of an iteration
     sentence: str = ""
 
@@ -188,6 +190,7 @@ class _Prose:
                 and self.block != "proof"
             ),
             is_solved=maths.display and bool(_SOLVING.search(sentence)),
+            is_optimum=bool(_OPTIMISING.search(sentence)),
             is_repeated=bool(_UPDATING.search(sentence)),
             sentence=f"{sentence} {_FORMULA} {ahead}",
         )

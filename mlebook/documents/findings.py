@@ -8,6 +8,7 @@ from textwrap import indent
 from mlebook.documents.context import Entry
 from mlebook.documents.maths import Place
 from mlebook.notation.claims import Claim
+from mlebook.notation.statements import Statement
 from mlebook.proof import Step
 
 STEP_KINDS = ("proved", "refuted", "undecided", "error")
@@ -15,7 +16,7 @@ OTHER_KINDS = ("definition", "assumption", "not a claim", "skipped")
 _LISTED_PLACES = 8
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Task:
     """A step that is still to be checked, with the part of the setting that it needs."""
 
@@ -27,6 +28,31 @@ class Task:
     is_solved: bool = False  # an equation being solved
     note: str = ""
     advice: str = ""  # shown if the step is not proved
+    routes: tuple["Route", ...] = ()
+
+
+@dataclass(frozen=True, eq=False)
+class Equation:
+    """What some links of an earlier display say together."""
+
+    statement: Statement
+    tasks: tuple[Task, ...]
+    part: int  # of the document
+    place: Place
+    age: int
+    labels: frozenset[str] = frozenset()
+
+
+@dataclass(frozen=True)
+class Route:
+    """A claim from which a step follows, given some earlier equations."""
+
+    claim: Claim
+    entries: tuple[Entry, ...]
+    hints: tuple[Entry, ...]
+    uses: tuple[Equation, ...]
+    is_exact: bool  # whether a proof of it and of them is a proof of the step
+    may_refute: bool  # whether the step is surely meant to follow from them
 
 
 @dataclass(frozen=True)

@@ -6,6 +6,7 @@ When in doubt a displayed formula is a step, so that a wrong claim cannot pass a
 from contextlib import suppress
 from dataclasses import replace
 
+from mlebook.documents.argument import Argument
 from mlebook.documents.context import Context
 from mlebook.documents.cues import Cued, with_cues
 from mlebook.documents.findings import Finding, Task
@@ -30,12 +31,14 @@ class Outline:
 
     def __init__(self, formulas: list[Maths], context: Context, is_given: bool = False) -> None:
         self._context, self._premises = context, Premises(context, is_given)
+        self._argument = Argument(context, self._premises.varied)
         self.items, self.unchecked = self._premises.items, list[Place]()
         self._lead: tuple[Syntax, ...] = ()  # the sides of the last chain, which a leading relation continues
         self._spoken: set[Name] = set()  # the names that this sentence has spoken of
         self._unsettled: set[Name] = set()  # those in a relation that was not taken into the setting
         for cued in with_cues(formulas):
             context.end(cued.ends)
+            self._argument.part += "block" in cued.ends
             if "sentence" in cued.ends:
                 self._premises.used |= self._spoken
                 self._spoken = set()
@@ -335,8 +338,6 @@ class Outline:
             is_solved=is_solved,
             is_chained=not (is_first and is_last),
         )
-        if is_name and not self._cued.in_theorem and not self._context.about(is_name.name, "definition"):
-            self._premises.hint(Define(left, ":=", right, limits_of(chain)), source.place)
         return None
 
     def _explicit(self, claim: Claim, sign: Syntax) -> None:
@@ -397,11 +398,9 @@ class Outline:
             is_closed = (
                 not is_solved and not names & self._unsettled and (is_chained or self._is_identity(claim))
             )
-            self.items.append(
-                Task(
-                    self._place(sign), claim, tuple(entries), tuple(hints), is_closed, is_solved, note, advice
-                )
-            )
+            task = Task(self._place(sign), claim, tuple(entries), tuple(hints), is_closed, is_solved, note, advice, self._argument.routes(claim, self._cued))
+            self.items.append(task)
+            self._argument.note(task, self._cued)
             self._context.age += 1
         self._unsettled |= names if fault or is_solved or claim.relation not in COMPARISONS else set()
         self._premises.used |= (

@@ -33,7 +33,7 @@ class Premises:
         self.context, self.is_given = context, is_given
         self.items: list[Task | Finding] = []
         self.used: set[Name] = set()  # the names that a step has had, or that the prose has spoken of
-        self.varied: set[Name] = set()  # the parameters of functions, whose estimates are to be derived
+        self.varied: dict[Name, Entry] = {}  # the parameters of functions, each with the latest of those
 
     def is_new(self, head: Head) -> bool:
         """Whether nothing so far has given the name a meaning."""
@@ -119,7 +119,7 @@ class Premises:
             )
             return not source.is_inline
         if entry.head and entry.head.parameters and isinstance(statement, Define):
-            self.varied.update(*map(forms.letters, entry.head.parameters))
+            self.varied |= {name.plain: entry for each in entry.head.parameters for name in forms.letters(each)}
         changed = [old for old in replaced if old.statement.right != statement.right]
         notes = " ".join(f"Replaces ${old.statement.latex}$ ({old.place})." for old in changed[:3])
         message = f"Holds to the end of the {_SCOPES[entry.until]}." if entry.until in _SCOPES else notes

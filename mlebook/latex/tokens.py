@@ -153,3 +153,11 @@ def _upright(found: re.Match[str], depth: int) -> Iterator[Token]:
             elif at % 4 == 0 and piece.strip(" \n~.,"):
                 yield Token("words", " ".join(_SPACING.sub(" ", piece).split()), *span)
             start += len(piece)
+
+
+def labels(text: str) -> frozenset[str]:
+    return frozenset(re.findall(r"\\label\{([^{}]*)\}", text))
+
+
+def references(text: str) -> frozenset[str]:
+    return frozenset(re.findall(r"(?:\\(?:eq|auto|[cC])?ref\{|\{eq\}`)([^{}`]*)", text))

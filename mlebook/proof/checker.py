@@ -1,18 +1,19 @@
 """A step's verdict, from what the prover and the evaluator find and from how sure its reading is."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import replace
-from functools import lru_cache
+from functools import lru_cache, partial
 
+from mlebook.latex.syntax import Syntax
 from mlebook.notation import Link, NotationError, Setting
 from mlebook.notation.setting import undeclared
-from mlebook.notation.statements import Statement
 from mlebook.proof.diagnosis import diagnose
 from mlebook.proof.findings import CheckerBug, Findings, examine, examine_all
 from mlebook.proof.numeric.arithmetic import PRECISION_LOCK
 from mlebook.proof.numeric.report import point_text, sides_text
-from mlebook.proof.provisos import Trial, with_provisos
+from mlebook.proof.provisos import Line, Provisos, Trial
 from mlebook.proof.results import Counterexample, Result, Step, Verdict
+from mlebook.proof.slips import near_miss
 
 
 @lru_cache(maxsize=256)
@@ -31,67 +32,76 @@ def check(claim: str, given: Iterable[str] | Setting = ()) -> Result:
     return Result(setting.lines, tuple(judge(link, setting) for link in setting.links(claim)))
 
 
-def judge(
-    link: Link,
-    setting: Setting,
-    hints: Sequence[Statement] = (),
-    is_closed: bool = True,
-    is_identity: bool = True,
-) -> Step:
-    """`hints` are lines that may serve as provisos. Unless the step `is_closed`, only a near miss is refuted."""
-    claim = link.claim
-    step = Step(
-        claim.left.source,
-        claim.sign,
-        claim.right.source,
-        Verdict.UNDECIDED,
-        reading=link.reading,
-        assumed=link.assumed,
-        condition=claim.condition,
-    )
-    try:
-        with PRECISION_LOCK:
-            return _judged(step, link, setting, hints, is_closed, is_identity)
-    except (NotationError, CheckerBug):
-        raise
-    except Exception as error:  # one step that trips a library must not lose the verdicts on the others
-        return replace(
-            step, message=f"The checker failed on this step ({type(error).__name__}); please report it."
-        )
+def judge(link: Link, setting: Setting) -> Step:
+    return Hearing(link, setting).step
 
 
-def _judged(
-    step: Step, link: Link, setting: Setting, hints: Sequence[Statement], is_closed: bool, is_identity: bool
-) -> Step:
-    if not (findings := examine_all(link.problems)):
-        raise _contradiction(link, setting)
-    trial = Trial((), link, findings)
-    if trial.holds:
-        return replace(step, verdict=Verdict.PROVED)
-    is_sure = is_closed and not (link.doubts or link.proposed or hints)
-    if findings.failure and is_sure and _breaks_every_reading(link):
-        return _refuted(step, findings, diagnose(findings.problem, findings.failure))
-    trial = with_provisos(trial, setting, hints)
-    if trial.holds:
-        return replace(
-            step, needs=findings.attempt.needs, provided=trial.provided, message=_if(trial.provided, findings)
+class Hearing:
+    """One step, judged. Unless it `is_closed`, a counterexample refutes it only once `as_slip` finds a repair."""
+
+    def __init__(self, link: Link, setting: Setting, hints: Sequence[Line] = (), is_closed: bool = True) -> None:
+        claim = link.claim
+        self._link, self._provisos = link, Provisos(claim, setting, hints)
+        self._trial: Trial | None = None  # the fullest setting that was tried, if none gave a verdict
+        self.step = Step(
+            claim.left.source,
+            claim.sign,
+            claim.right.source,
+            Verdict.UNDECIDED,
+            reading=link.reading,
+            assumed=link.assumed,
+            condition=claim.condition,
         )
-    if link.proposed and not setting.is_open:
-        raise undeclared(link.undeclared[next(iter(link.proposed))])
-    failure = trial.findings.failure
-    if (
-        setting.is_open
-        and is_identity
-        and failure
-        and not link.rivals
-        and (repair := diagnose(trial.findings.problem, failure, is_near=True))
-    ):
-        return _refuted(step, trial.findings, repair)
-    return replace(
-        step,
-        needs=findings.attempt.needs,
-        message=_explanation(trial if setting.is_open else Trial((), link, findings)),
-    )
+        self.step = self._guarded(partial(self._judged, is_closed))
+
+    @property
+    def holds(self) -> bool:
+        return self.step.verdict == Verdict.PROVED or bool(self.step.provided)
+
+    def as_slip(self, places: Sequence[Syntax]) -> Step:
+        """Refuted, if it is a near miss whose fault lies in these rows of the text."""
+        return self._guarded(partial(self._repaired, places))
+
+    def _guarded(self, work: Callable[[], Step]) -> Step:
+        try:
+            with PRECISION_LOCK:
+                return work()
+        except NotationError:
+            raise
+        except Exception as error:  # one step that trips a library must not lose the verdicts on the others
+            how = str(error) if isinstance(error, CheckerBug) else type(error).__name__
+            return replace(self.step, message=f"The checker failed on this step ({how}); please report it.")
+
+    def _judged(self, is_closed: bool) -> Step:
+        step, link, setting = self.step, self._link, self._provisos.setting
+        if not (findings := examine_all(link.problems)):
+            raise _contradiction(link, setting)
+        first = Trial((), link, findings)
+        if first.holds:
+            return replace(step, verdict=Verdict.PROVED)
+        is_sure = is_closed and not (link.doubts or link.proposed or self._provisos.hints)
+        if findings.failure and is_sure and _breaks_every_reading(link):
+            self._trial = first
+            return _refuted(step, findings, diagnose(findings.problem, findings.failure))
+        trial, step = self._provisos.best(first), replace(step, needs=findings.attempt.needs)
+        if trial.holds:
+            return replace(step, provided=trial.provided, message=_if(trial.provided, findings))
+        if link.proposed and not setting.is_open:
+            raise undeclared(link.undeclared[next(iter(link.proposed))])
+        self._trial = trial
+        return replace(step, message=_explanation(trial if setting.is_open else first))
+
+    def _repaired(self, places: Sequence[Syntax]) -> Step:
+        step, known = self.step, self.step.counterexample
+        if not self._trial or self._link.rivals or (known and known.diagnosis):
+            return step
+        if not (slip := near_miss(self._trial, self._provisos, places)):
+            return step
+        if slip.is_constant and not known:
+            remark = f"The sides differ by what may be a constant that was dropped. To keep it: {slip.repair}."
+            return replace(step, message=remark)
+        setting = f" (with {' and '.join(f'${line}$' for line in slip.provided)})" * bool(slip.provided)
+        return _refuted(step, slip.findings, f"to repair it: {slip.repair}{setting}")
 
 
 def _breaks_every_reading(link: Link) -> bool:

@@ -20,7 +20,7 @@ REVERSED = {"<": ">", "<=": ">=", "prec": "succ", "preceq": "succeq"}
 REVERSED |= {right: left for left, right in REVERSED.items()}
 
 
-def diagnose(problem: Problem, failure: Failure, is_near: bool = False) -> str:
+def diagnose(problem: Problem, failure: Failure) -> str:
     budget, proofs = Budget(STEPS // 4), 0
     with suppress(OutOfSteps):
         for claim, text in islice(_repairs(problem, failure), MAX_REPAIRS):

@@ -49,7 +49,7 @@ def examine_all(problems: tuple[Problem, ...], samples: int = SAMPLES) -> Findin
             return None
         if findings.is_conflict:
             how = "refuted" if findings.failure else "found undefined"
-            raise CheckerBug(f"both proved and {how}; please report it: {problem.claim.source}")
+            raise CheckerBug(f"both proved and {how}: {problem.claim.source}")
         if findings.failure:
             return findings
         found.append(findings)

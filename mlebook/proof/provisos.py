@@ -1,13 +1,14 @@
 """The lines that a setting lacks. They are only proposed here: a step holds if it is then proved."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 
 from mlebook.notation import Link, NotationError, Setting
+from mlebook.notation.claims import Claim
 from mlebook.notation.domains import POSITIVE, Domain
 from mlebook.notation.statements import Statement
-from mlebook.notation.tree import Node
+from mlebook.notation.tree import Node, Problem
 from mlebook.proof.findings import Findings, examine_all
 
 ROUNDS = 3
@@ -30,40 +31,51 @@ class Trial:
         return [line if isinstance(line, str) else line.latex for line in self.lines]
 
 
-def with_provisos(first: Trial, setting: Setting, hints: Sequence[Statement] = ()) -> Trial:
-    """A trial that holds; or else the one in which the step is declared and defined as far as it can be."""
+@dataclass(frozen=True)
+class Provisos:
+    """The search for what one claim lacks. `hints` are lines that the prose suggests."""
 
-    def attempt(*lines: Line) -> Trial | None:
+    claim: Claim
+    setting: Setting
+    hints: Sequence[Line] = ()
+    mend: Callable[[Problem], Problem | None] = lambda problem: problem  # a repair, made in each reading
+
+    def attempt(self, *lines: Line) -> Trial | None:
         with suppress(NotationError):
-            (link,) = setting.including(lines).read([first.link.claim])
+            (link,) = self.setting.including(lines).read([self.claim])
             if link.proposed and not set(link.proposed.values()) & set(lines):
-                return attempt(*lines, *link.proposed.values())
-            if findings := examine_all(link.problems, QUICK):
+                return self.attempt(*lines, *link.proposed.values())
+            problems = tuple(filter(None, map(self.mend, link.problems)))
+            if len(problems) == len(link.problems) and (findings := examine_all(problems, QUICK)):
                 return Trial(tuple(dict.fromkeys(lines)), link, findings)
         return None
 
-    def completed(trial: Trial) -> Trial:
+    def best(self, first: Trial) -> Trial:
+        """A trial that holds; or else the one in which the step is declared and defined as far as it can be."""
+        declared = self.attempt(*first.lines, *first.link.proposed.values()) if first.link.proposed else None
+        best = self._completed(declared or first)
+        for extra in () if best.holds else _options(best, self.setting, self.hints):
+            if (trial := self.attempt(*extra)) and (trial := self._completed(trial)).holds:
+                return self._pruned(trial, [line for line in extra if line not in best.lines])
+        return best
+
+    def _completed(self, trial: Trial) -> Trial:
         for is_plain in (True,) * ROUNDS + (False,):
-            new = [line for line in _conditions(trial, is_plain) if line not in trial.lines]
             if trial.holds or not trial.findings.attempt.needs:
                 break
-            trial = (attempt(*trial.lines, *new) if new else None) or trial
+            new = [line for line in _conditions(trial, is_plain) if line not in trial.lines]
+            trial = (self.attempt(*trial.lines, *new) if new else None) or trial
         return trial
 
-    best = completed((attempt(*first.link.proposed.values()) if first.link.proposed else None) or first)
-    for extra in _options(best, setting, hints):
-        if best.holds:
-            break
-        if (trial := attempt(*extra)) and (trial := completed(trial)).holds:
-            for line in extra if extra[1:] else ():  # keep only what it needs
-                fewer = attempt(*(each for each in trial.lines if each is not line))
-                trial = fewer if fewer and fewer.holds else trial
-            return trial
-    return best
+    def _pruned(self, trial: Trial, lines: list[Line]) -> Trial:
+        for line in lines if lines[1:] else ():
+            fewer = self.attempt(*(each for each in trial.lines if each is not line))
+            trial = fewer if fewer and fewer.holds else trial
+        return trial
 
 
-def _options(best: Trial, setting: Setting, hints: Sequence[Statement]) -> Iterator[tuple[Line, ...]]:
-    """Narrower readings, what the prose suggests, and in a document a sign for what stands under a root."""
+def _options(best: Trial, setting: Setting, hints: Sequence[Line]) -> Iterator[tuple[Line, ...]]:
+    """Narrower readings, what the prose suggests, and in a document signs for roots and integrals."""
     narrower = list(best.link.narrower.values())
     if hints:
         yield tuple(hints)
@@ -71,15 +83,20 @@ def _options(best: Trial, setting: Setting, hints: Sequence[Statement]) -> Itera
         yield (*hints, *narrower)
     for line in narrower[:4] if narrower[1:] else ():
         yield (*hints, line)
-    nodes = best.findings.problem.claim.nodes() if setting.is_open else ()
-    roots = (
-        node.args[0]
-        for node in nodes
-        if node.op == "power" and node.args[1].op == "number" and node.args[1].data.denominator > 1
-    )
-    signs = [line for root in roots for line in _signs(root, "positive", best.link) if line not in best.lines]
-    if signs:
-        yield (*best.lines, *dict.fromkeys(signs))
+    problem = best.findings.problem
+    nodes = [node for each in (problem.claim, *problem.premises) for node in each.nodes()]
+    if setting.is_open and any(map(_may_need_a_sign, nodes)):
+        bound = {node.data[0] for node in nodes if node.op in ("series", "integral", "ends")}
+        names = (node for node in nodes if node.op == "variable" and node.is_scalar)
+        free = (node for node in names if node.data[0] not in bound and node.data[0].key not in problem.sizes)
+        signs = [line for node in free for line in _signs(node, "positive", best.link)]
+        if signs := [line for line in signs if line not in best.lines]:
+            yield (*best.lines, *dict.fromkeys(signs))
+
+
+def _may_need_a_sign(node: Node) -> bool:
+    is_root = node.op == "power" and node.args[1].op == "number" and node.args[1].data.denominator > 1
+    return is_root or node.op in ("series", "integral", "ends", "optimum")
 
 
 def _conditions(trial: Trial, is_plain: bool) -> list[str]:
