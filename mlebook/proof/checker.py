@@ -8,10 +8,10 @@ from mlebook.latex.syntax import Syntax
 from mlebook.notation import Link, NotationError, Setting
 from mlebook.notation.setting import undeclared
 from mlebook.proof.diagnosis import diagnose
-from mlebook.proof.findings import CheckerBug, Findings, examine, examine_all
+from mlebook.proof.findings import SAMPLES, CheckerBug, Findings, examine, examine_all
 from mlebook.proof.numeric.arithmetic import PRECISION_LOCK
 from mlebook.proof.numeric.report import point_text, sides_text
-from mlebook.proof.provisos import Line, Provisos, Trial
+from mlebook.proof.provisos import QUICK, Line, Provisos, Trial
 from mlebook.proof.results import Counterexample, Result, Step, Verdict
 from mlebook.proof.slips import near_miss
 
@@ -74,7 +74,7 @@ class Hearing:
 
     def _judged(self, is_closed: bool) -> Step:
         step, link, setting = self.step, self._link, self._provisos.setting
-        if not (findings := examine_all(link.problems)):
+        if not (findings := examine_all(link.problems, QUICK if setting.is_open and not is_closed else SAMPLES, setting.is_open)):
             raise _contradiction(link, setting)
         first = Trial((), link, findings)
         if first.holds:

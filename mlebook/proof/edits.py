@@ -23,6 +23,7 @@ class Site:
     """One stretch of the text, which may have been read more than once."""
 
     side: str
+    span: tuple[int, int]
     above: tuple[Node, ...]  # from the root of the side down
     scope: Scope
     nodes: list[Node] = field(default_factory=list)
@@ -96,7 +97,7 @@ def _sites(claim: Relation, places: Sequence[Syntax]) -> list[Site]:
             site.ancestors.add(node)
         span = _span(node, places)
         if span and not any(_span(each, places) == span for each in above):
-            below.append(found.setdefault(span, Site(side, above, scope)))
+            below.append(found.setdefault(span, Site(side, span, above, scope)))
             below[-1].nodes.append(node)
         holding[node] = list(dict.fromkeys(below))
         return holding[node]
@@ -171,7 +172,7 @@ def _rescaled(site: Site) -> Iterator[Edit]:
         yield Edit(site, f"subtract the two parts of {text}", lambda own: shapes.subtract(*own.args))
         yield Edit(site, f"add the two parts of {text}", lambda own: shapes.add(*own.args))
         yield Edit(site, f"multiply the two parts of {text}", lambda own: shapes.multiply(*own.args))
-    if node.op in ("sum", "prod") and node.is_scalar:
+    if node.op in ("sum", "prod") and node.is_scalar and node.data[0].letter:
         other, word = ("prod", "product") if node.op == "sum" else ("sum", "sum")
         yield Edit(site, f"make {text} a {word}", lambda own: Node(other, *own.args, data=own.data))
 

@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 
 from mlebook.notation.tree import Problem
+from mlebook.proof.numeric.ordinary import ordinary_failure
 from mlebook.proof.numeric.search import Failure, Search
 from mlebook.proof.symbolic.kernel import WORK, Attempt, prove
 
@@ -23,6 +24,7 @@ class Findings:
     attempt: Attempt
     search: Search
     failure: Failure | None
+    is_ordinary_failure: bool = False
 
     @property
     def is_conflict(self) -> bool:
@@ -41,11 +43,19 @@ def examine(problem: Problem, work_if_refuted: int = WORK // 50, samples: int = 
     return Findings(problem, attempt, search, failure or search.run(samples, is_aimed=True))
 
 
-def examine_all(problems: tuple[Problem, ...], samples: int = SAMPLES) -> Findings | None:
+def _plainly_false(problem: Problem) -> Findings | None:
+    search = Search(problem)
+    failure = ordinary_failure(search, 2)
+    return failure and Findings(problem, Attempt(False), search, failure, True)
+
+
+def examine_all(problems: tuple[Problem, ...], samples: int = SAMPLES, is_open: bool = False) -> Findings | None:
     """The findings that decide a step: those of a problem that fails, or else of one that is not proved."""
     found = []
     for problem in problems:
-        if not (findings := examine(problem, samples=samples)):
+        # No sign or range can save a step that fails at ordinary values, as many in a document do.
+        findings = _plainly_false(problem) if is_open else None
+        if not (findings := findings or examine(problem, samples=samples)):
             return None
         if findings.is_conflict:
             how = "refuted" if findings.failure else "found undefined"

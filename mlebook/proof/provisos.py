@@ -28,7 +28,8 @@ class Trial:
 
     @property
     def provided(self) -> list[str]:
-        return [line if isinstance(line, str) else line.latex for line in self.lines]
+        lines = [line if isinstance(line, str) else line.latex for line in self.lines]
+        return [line for line in lines if line.replace(r"\ne 0", "> 0") not in set(lines) - {line}]
 
 
 @dataclass(frozen=True)
@@ -46,7 +47,7 @@ class Provisos:
             if link.proposed and not set(link.proposed.values()) & set(lines):
                 return self.attempt(*lines, *link.proposed.values())
             problems = tuple(filter(None, map(self.mend, link.problems)))
-            if len(problems) == len(link.problems) and (findings := examine_all(problems, QUICK)):
+            if len(problems) == len(link.problems) and (findings := examine_all(problems, QUICK, self.setting.is_open)):
                 return Trial(tuple(dict.fromkeys(lines)), link, findings)
         return None
 
@@ -85,7 +86,7 @@ def _options(best: Trial, setting: Setting, hints: Sequence[Line]) -> Iterator[t
         yield (*hints, line)
     problem = best.findings.problem
     nodes = [node for each in (problem.claim, *problem.premises) for node in each.nodes()]
-    if setting.is_open and any(map(_may_need_a_sign, nodes)):
+    if setting.is_open and not best.findings.is_ordinary_failure and any(map(_may_need_a_sign, nodes)):
         bound = {node.data[0] for node in nodes if node.op in ("series", "integral", "ends")}
         names = (node for node in nodes if node.op == "variable" and node.is_scalar)
         free = (node for node in names if node.data[0] not in bound and node.data[0].key not in problem.sizes)

@@ -6,10 +6,8 @@ A document may have said anything about its names, so a change that a fact could
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass, replace
-from fractions import Fraction
 from functools import partial
 from itertools import islice
-from random import Random
 
 from mpmath import mp
 
@@ -22,16 +20,14 @@ from mlebook.proof.findings import Findings
 from mlebook.proof.numeric import arithmetic as a
 from mlebook.proof.numeric.evaluation import Budget, OutOfSteps
 from mlebook.proof.numeric.evaluator import Evaluator
-from mlebook.proof.numeric.points import Point
-from mlebook.proof.numeric.search import Search
+from mlebook.proof.numeric.ordinary import ordinary_failure
+from mlebook.proof.numeric.search import Failure, Search
 from mlebook.proof.provisos import Provisos, Trial
 
 MAX_EDITS = 4_000
 MAX_TRIALS = 4
 STEPS = 60_000
 PRECISION = 80
-# Positive, so that logarithms and roots are defined, and unrelated, so that nothing holds by luck.
-_VALUES = (*(Fraction(top, 61) for top in range(7, 54, 2)), Fraction(3), Fraction(5))
 _FAULTS = (Misfit, a.Undefined, a.TooHard, KeyError)  # a change may leave an index unbound
 _TOTALS = ("sum", "series", "integral", "ends", "expectation", "derivative", "matmul", "det", "optimum")
 
@@ -49,9 +45,8 @@ def near_miss(trial: Trial, provisos: Provisos, places: Sequence[Syntax]) -> Sli
     problem = trial.findings.problem
     if problem.claim.relation != "=" or len(trial.link.problems) > 1 or not _share_structure(problem):
         return None
-    found = sorted(islice(_likely(problem, places), MAX_TRIALS), key=lambda each: not _is_constant(*each))
-    for edit, _ in found:
-        mended = replace(provisos, mend=partial(_mended, edit.text, places))
+    for edit in sorted(_likely(trial.findings, places), key=lambda each: not _is_constant(each, problem)):
+        mended = replace(provisos, mend=partial(_mended, edit, places))
         if (again := mended.attempt(*trial.lines)) and (again := mended.best(again)).holds:
             original = provisos.attempt(*again.lines)
             if original and original.findings.failure:
@@ -73,76 +68,55 @@ def _share_structure(problem: Problem) -> bool:
     return bool(_names(claim.left) & _names(claim.right))
 
 
-def _mended(text: str, places: Sequence[Syntax], problem: Problem) -> Problem | None:
+def _mended(edit: Edit, places: Sequence[Syntax], problem: Problem) -> Problem | None:
     """The same repair of another reading."""
-    with suppress(*_FAULTS):
-        for edit in (each for each in _candidates(problem, places, text) if each.text == text):
-            return replace(problem, claim=edit.made(problem.claim))
+    for own in (each for each in edits(problem.claim, places) if each.site.span == edit.site.span):
+        if not edit.piece or own.advice == edit.advice:
+            with suppress(*_FAULTS):
+                return replace(problem, claim=(own if edit.piece else replace(edit, site=own.site)).made(problem.claim))
     return None
 
 
-def _candidates(problem: Problem, places: Sequence[Syntax], wanted: str = "") -> Iterator[Edit]:
-    for edit in islice(edits(problem.claim, places), MAX_EDITS):
-        yield edit
-        if edit.site.node.op == "number" and edit.advice.startswith("write 1 more"):
-            yield from _renumbered(edit, problem)
-
-
-def _renumbered(edit: Edit, problem: Problem) -> Iterator[Edit]:
-    """The number that is right, if the step is linear in it."""
-    old = edit.site.node.data
-    with suppress(*_FAULTS, OutOfSteps, ZeroDivisionError), mp.workprec(PRECISION):
-        for screen in islice(_screens(problem), 1):
-            here, there = (a.real(screen.gaps(claim)[0]) for claim in (problem.claim, edit.made(problem.claim)))
-            shift = a.nearby_fraction(here / (here - there), 12)
-            if shift and shift.denominator <= 12:
-                advice = f"write {old + shift} for ${edit.site.node.source}$"
-                yield Edit(edit.site, advice, partial(shapes.add, number(shift)))
-
-
 class _Screen:
-    """A quick look at one point. Values are remembered, so an edit costs only what it changes."""
+    """A quick look at a point where the step fails. Values are remembered, so an edit costs little."""
 
-    def __init__(self, point: Point) -> None:
-        self.evaluator = Evaluator(point, Budget(STEPS), rough=True)
+    def __init__(self, failure: Failure) -> None:
+        self._evaluator, self._indices = Evaluator(failure.point, Budget(STEPS), rough=True), failure.indices
+        self._tolerance = 1e-7 * max(abs(a.real(each)) for each in a.entries(a.minus(failure.left, failure.right)))
 
-    def gaps(self, claim: Relation) -> list[a.Number]:
-        *_, env = self.evaluator.assignments(claim)
-        left, right = (self.evaluator.value(side, env) for side in (claim.left, claim.right))
-        self.scale = max(abs(a.real(each)) for each in a.entries(left))
-        return a.entries(a.minus(left, right))
+    def gap(self, claim: Relation) -> a.Number:
+        sides = (self._evaluator.value(side, self._indices) for side in (claim.left, claim.right))
+        return max(map(a.real, a.entries(a.minus(*sides))), key=abs)
 
     def passes(self, claim: Relation) -> bool:
-        return all(abs(a.real(gap)) <= 1e-7 * self.scale + 1e-20 for gap in self.gaps(claim))
+        return abs(self.gap(claim)) <= self._tolerance
 
 
-def _screens(problem: Problem) -> Iterator[_Screen]:
-    """Ordinary points of the setting at which the step is defined and false, a small one first."""
-    search, random = Search(problem), Random(0)
-    search.examples.allow(STEPS // 4)
-    for size in (2, 3):
-        for _ in range(6):
-            sizes = {name: size for name, each in problem.sizes.items() if Fraction(size) in each.domain}
-            sizes = {name: int(each.domain.lower.value) for name, each in problem.sizes.items() if each.domain.lower} | sizes
-            screen = _Screen(point := Point(sizes, _VALUES, random, search.symmetric))
-            with suppress(*_FAULTS):
-                if search.examples.satisfy(point) and not screen.passes(problem.claim):
-                    yield screen
-                    break
-
-
-def _likely(problem: Problem, places: Sequence[Syntax]) -> Iterator[tuple[Edit, Problem]]:
-    found = []
+def _likely(findings: Findings, places: Sequence[Syntax]) -> list[Edit]:
+    """The edits with which the step holds at a few points."""
+    problem, found = findings.problem, list[Edit]()
+    failures = [each for size in (2, 3) if (each := ordinary_failure(Search(problem), size))]
     with suppress(OutOfSteps), mp.workprec(PRECISION):
-        screens = list(_screens(problem))
-        for edit in _candidates(problem, places) if screens else ():
+        screens = [_Screen(each) for each in failures or filter(None, [findings.failure])]
+        for edit in _candidates(problem.claim, places, screens[0]) if screens else ():
             with suppress(*_FAULTS):
                 claim = edit.made(problem.claim)
-                if all(each.passes(claim) for each in screens) and not _is_excusable(edit, problem):
-                    found.append((edit, problem))
+                found += [edit] * (all(each.passes(claim) for each in screens) and not _is_excusable(edit, problem))
             if len(found) == MAX_TRIALS:
                 break
-    yield from found
+    return found
+
+
+def _candidates(claim: Relation, places: Sequence[Syntax], screen: _Screen) -> Iterator[Edit]:
+    """The edits; and for each number the one that is right, if the step is linear in it."""
+    for edit in islice(edits(claim, places), MAX_EDITS):
+        yield edit
+        if edit.site.node.op == "number" and edit.advice.startswith("write 1 more"):
+            with suppress(*_FAULTS, ZeroDivisionError):
+                here, there = screen.gap(claim), screen.gap(edit.made(claim))
+                if (shift := a.nearby_fraction(here / (here - there), 12)) and shift.denominator <= 12:
+                    advice = f"write {edit.site.node.data + shift} for ${edit.site.node.source}$"
+                    yield Edit(edit.site, advice, partial(shapes.add, number(shift)))
 
 
 def _is_excusable(edit: Edit, problem: Problem) -> bool:
@@ -175,7 +149,8 @@ def _is_constant(edit: Edit, problem: Problem) -> bool:
     if edit.role == "term":
         is_habit = "log" in operations
     else:
-        is_habit = bool(operations & {"exp", "prod", "gamma", "power"}) and piece.op not in ("sum", "number")
+        is_power = any(part.op == "power" and part.args[1].free for part in claim.nodes())
+        is_habit = (is_power or bool(operations & {"exp", "prod", "gamma"})) and piece.op not in ("sum", "number")
     is_outermost = all(each.op in through[edit.role] for each in edit.site.above)
     is_free = bool(variables_in(claim.left) & variables_in(claim.right) - piece.free)
     return is_habit and is_outermost and is_free and not operations & {"derivative", "expectation", "integral"}
