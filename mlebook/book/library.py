@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from functools import cached_property
 from hashlib import sha256
@@ -54,26 +55,22 @@ class Derivation(Displayed):
         link = None
         for step in self.written:
             text = f"{step.relation} {step.right} {step.condition}" if step.continues and link else step.claim
-            try:
+            with _naming(f"{self.id}:{step.label}"):
                 (link,) = setting.links(text, link.claim if link else None)
-            except NotationError as error:
-                raise NotationError(
-                    f"{self.id}:{step.label}: {error.message}", error.text, error.position
-                ) from None
             yield step, link
 
     @cached_property
     def steps(self) -> tuple[Step, ...]:
         from mlebook.proof.checker import judge  # not above: listing and citing need not wait for SymPy
 
-        try:
+        with _naming(self.id):
             setting = Setting(self.given)
-        except NotationError as error:
-            raise NotationError(f"{self.id}: {error.message}", error.text, error.position) from None
-        return tuple(
-            replace(judge(link, setting), label=step.label, reason=step.reason, condition=step.condition)
-            for step, link in self.links(setting)
-        )
+        judged = []
+        for step, link in self.links(setting):
+            with _naming(f"{self.id}:{step.label}"):
+                found = judge(link, setting)
+            judged.append(replace(found, label=step.label, reason=step.reason, condition=step.condition))
+        return tuple(judged)
 
     @property
     def continues(self) -> tuple[bool, ...]:
@@ -196,3 +193,11 @@ def _one_line(text: str) -> str:
 def _symbols(latex: str) -> str:
     # Not the checker's tokens: a published fingerprint must outlive changes to the checker.
     return " ".join(symbol for symbol in _SYMBOL.findall(latex) if symbol not in _LAYOUT)
+
+
+@contextmanager
+def _naming(place: str) -> Iterator[None]:
+    try:
+        yield
+    except NotationError as error:
+        raise NotationError(f"{place}: {error.message}", error.text, error.position) from None

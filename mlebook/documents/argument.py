@@ -34,20 +34,37 @@ class Argument:
         first = claim.earlier[0] if claim.earlier else claim.left
         goes_on = claim.earlier and self._chain and self._chain[-1].claim.right == claim.left
         self._chain = (*(self._chain if goes_on else ()), task)
-        if any(each.claim.relation != "=" for each in self._chain) or cued.is_denied or (
-            cued.in_theorem and cued.phrase not in ("let", "assume", "define", "where", "with")
+        if (
+            any(each.claim.relation != "=" for each in self._chain)
+            or cued.is_denied
+            or (cued.in_theorem and cued.phrase not in ("let", "assume", "define", "where", "with"))
         ):
             self._last = None
             return
-        whole = Equation(Assume(first, "=", claim.right, claim.limits), self._chain, self.part, task.place, self._context.age, labels(cued.maths.latex))
-        self._last = replace(whole, statement=Assume(claim.left, "=", claim.right, claim.limits), tasks=(task,))
+        whole = Equation(
+            Assume(first, "=", claim.right, claim.limits),
+            self._chain,
+            self.part,
+            task.place,
+            self._context.age,
+            labels(cued.maths.latex),
+        )
+        self._last = replace(
+            whole, statement=Assume(claim.left, "=", claim.right, claim.limits), tasks=(task,)
+        )
         if forms.is_zero(claim.right):
             return
         if variable := rewriting.variable_of(first):
-            self._scores[variable.value.plain] = variable, replace(whole, statement=rewriting.set_to_zero(claim.right))
+            self._scores[variable.value.plain] = (
+                variable,
+                replace(whole, statement=rewriting.set_to_zero(claim.right)),
+            )
         for name in sorted(forms.letters(first), key=str)[:1]:
             known = self._by_name[name].pop(first, [])
-            self._by_name[name][first] = [*(each for each in known if each.tasks[0] is not self._chain[0]), whole][-KEPT:]
+            self._by_name[name][first] = [
+                *(each for each in known if each.tasks[0] is not self._chain[0]),
+                whole,
+            ][-KEPT:]
             for stale in list(self._by_name[name])[: -4 * KEPT]:
                 del self._by_name[name][stale]
 
@@ -91,7 +108,9 @@ class Argument:
             if left in (claim.left, claim.right) and right in (claim.left, claim.right):
                 return None  # it is the claim itself
             if left not in (claim.left, claim.right) and forms.new_name(left, right):
-                definitions.append(Entry(Define(left, ":=", right, equation.statement.limits), equation.place))
+                definitions.append(
+                    Entry(Define(left, ":=", right, equation.statement.limits), equation.place)
+                )
             else:
                 new = rewriting.substituted(new, left, right)
         entries, hints = self._context.needed(new, *new.conditions, *(each.statement for each in definitions))
@@ -102,11 +121,16 @@ class Argument:
 
     def _implications(self, claim: Claim, cued: Cued) -> Iterator[Route]:
         """From the row before, or from a derivative that is set to zero."""
-        if claim.relation != "=" or (claim.earlier and not forms.is_zero(claim.left) and not forms.is_zero(claim.right)):
+        if claim.relation != "=" or (
+            claim.earlier and not forms.is_zero(claim.left) and not forms.is_zero(claim.right)
+        ):
             return
         own = _plain(forms.letters(claim.left) | forms.letters(claim.right))
         subject = _plain(forms.letters(claim.left))
-        scores = [self._scores[name] for name in sorted(own & self._scores.keys(), key=lambda each: (each not in subject, str(each)))]
+        scores = [
+            self._scores[name]
+            for name in sorted(own & self._scores.keys(), key=lambda each: (each not in subject, str(each)))
+        ]
         scores = scores if subject & self._scores.keys() else [*self._stationary(claim, cued), *scores]
         last = [(scores[0][0] if scores else None, self._last)] if self._last else []
         for variable, equation in (*last, *scores[:2]):

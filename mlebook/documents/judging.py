@@ -22,13 +22,20 @@ class Judge:
         except NotationError as error:
             return Finding(task.place, task.claim.latex, "error", _located(error, task))
         except Exception as error:  # a fault of ours must not cost the reader the rest of the report
-            return Finding(task.place, task.claim.latex, "error", f"the checker failed here, which is a bug: {error!r}")
+            return Finding(
+                task.place, task.claim.latex, "error", f"the checker failed here, which is a bug: {error!r}"
+            )
         self._verdicts[task] = step.verdict
         claim = f"{task.claim.latex} {task.claim.condition}".rstrip()
-        return Finding(task.place, claim, str(step.verdict), "\n".join(filter(None, _lines(step, task))), step)
+        return Finding(
+            task.place, claim, str(step.verdict), "\n".join(filter(None, _lines(step, task))), step
+        )
 
     def _step(self, task: Task) -> Step:
-        direct = _hear(task, task.is_closed)
+        try:
+            direct = _hear(task, task.is_closed)
+        except NotationError as error:
+            return self._without(task, error)
         if direct.holds:
             self._identities.add(task)
             return direct.step
@@ -41,11 +48,34 @@ class Judge:
         places = (task.claim.left, task.claim.right)
         step = direct.step if task.is_solved else direct.as_slip(places)
         for route, hearing in heard if step.verdict != Verdict.REFUTED else ():
-            is_trusted = all(self._verdicts.get(each) != Verdict.REFUTED for used in route.uses for each in used.tasks)
+            is_trusted = all(
+                self._verdicts.get(each) != Verdict.REFUTED for used in route.uses for each in used.tasks
+            )
             if route.may_refute and is_trusted and (slip := hearing.as_slip(places)).counterexample:
                 message = f"It does not follow from {_cited(route)}. {slip.message}"
-                return replace(step, verdict=slip.verdict, counterexample=slip.counterexample, message=message)
+                return replace(
+                    step, verdict=slip.verdict, counterexample=slip.counterexample, message=message
+                )
         return step
+
+    def _without(self, task: Task, error: NotationError) -> Step:
+        """A definition that cannot be read here is left out, and its name is taken to be free."""
+        faulty = _source(error, task)
+        if not faulty or faulty.kind != "definition":
+            raise error
+        step = self._step(
+            replace(
+                task,
+                entries=tuple(each for each in task.entries if each is not faulty),
+                is_closed=False,
+                routes=(),
+            )
+        )
+        if step.verdict != Verdict.PROVED:
+            return step
+        line = rf"{faulty.statement.left.source} \in \mathbb{{R}}"
+        message = f"It holds if ${line}$, a free name; the definition at {faulty.place} cannot be read here."
+        return replace(step, verdict=Verdict.UNDECIDED, provided=[line], message=message)
 
     def _is_worth_trying(self, route: Route) -> bool:
         """An identity, unless it is set to zero, implies nothing that is not true anyway."""
@@ -80,9 +110,14 @@ def _cited(route: Route) -> str:
     return " and ".join(f"${each.statement.latex}$ ({each.place})" for each in route.uses)
 
 
+def _source(error: NotationError, task: Task) -> Entry | None:
+    """The line of the setting that is at fault, if it is not the step."""
+    found = (each for each in task.entries if each.statement.left.text == error.text != task.claim.left.text)
+    return next(found, None)
+
+
 def _located(error: NotationError, task: Task) -> str:
-    sources = (each for each in task.entries if each.statement.left.text == error.text != task.claim.left.text)
-    where = next((f"in the {each.kind} at {each.place}: " for each in sources), "")
+    where = f"in the {entry.kind} at {entry.place}: " if (entry := _source(error, task)) else ""
     return "\n".join(filter(None, [task.note, f"{where}{error}"]))
 
 

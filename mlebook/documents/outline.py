@@ -398,7 +398,17 @@ class Outline:
             is_closed = (
                 not is_solved and not names & self._unsettled and (is_chained or self._is_identity(claim))
             )
-            task = Task(self._place(sign), claim, tuple(entries), tuple(hints), is_closed, is_solved, note, advice, self._argument.routes(claim, self._cued))
+            task = Task(
+                self._place(sign),
+                claim,
+                tuple(entries),
+                tuple(hints),
+                is_closed,
+                is_solved,
+                note,
+                advice,
+                self._argument.routes(claim, self._cued),
+            )
             self.items.append(task)
             self._argument.note(task, self._cued)
             self._context.age += 1

@@ -84,6 +84,9 @@ class Premises:
             and not (head.name.family and head.parameters is not None)
         ):
             return None
+        others = forms.letters(right) - {head.name.stem}
+        if head.name.stem not in DENSITIES and head.name.stem in self.context.behind(others):
+            return None
         definitions = [
             each
             for each in self.context.about(head.name, "definition")
@@ -119,7 +122,9 @@ class Premises:
             )
             return not source.is_inline
         if entry.head and entry.head.parameters and isinstance(statement, Define):
-            self.varied |= {name.plain: entry for each in entry.head.parameters for name in forms.letters(each)}
+            self.varied |= {
+                name.plain: entry for each in entry.head.parameters for name in forms.letters(each)
+            }
         changed = [old for old in replaced if old.statement.right != statement.right]
         notes = " ".join(f"Replaces ${old.statement.latex}$ ({old.place})." for old in changed[:3])
         message = f"Holds to the end of the {_SCOPES[entry.until]}." if entry.until in _SCOPES else notes

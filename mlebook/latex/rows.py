@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 
 from mlebook.latex.names import Name
 from mlebook.latex.syntax import Syntax, join, row
+from mlebook.latex.tokens import JOINING_WORDS
 
 _JOINTS = ("gap", "break", "arrow", "words", "stop")
 _AWAITING = ("relation", "sign", "times", "function")
@@ -125,7 +126,13 @@ def _is_name(words: Syntax, before: list[Syntax], own: list[Syntax], following: 
         return False
     after = next((item for item in following if item.kind != "gap"), words)
     is_operand = bool(before) and before[0].kind in _AWAITING
-    return is_operand or bool(words.scripts) or (not before and not own and after.kind == "relation")
+    if is_operand or words.scripts or (not before and not own and after.kind == "relation"):
+        return True
+    are_joining = [bool(JOINING_WORDS.fullmatch(word)) for word in words.value.lower().split()]
+    next_kind = following[0].kind if following else "break"
+    if next_kind in ("group", "sign", "times") and not (are_joining[0] or are_joining[-1]):
+        return True
+    return not any(are_joining) and bool(own or next_kind not in _JOINTS)
 
 
 def _aside(item: Syntax, joints: list[Syntax], number: int) -> list[Clause] | None:

@@ -46,7 +46,7 @@ _LEXEME = re.compile(
     re.DOTALL,
 )
 _SPACING = re.compile(r"\\[\s,;:!]|~")
-_JOINING_WORDS = re.compile(
+JOINING_WORDS = re.compile(
     r"(?i)and|or|so|hence|thus|then|therefore|but|while|i\.e\.|if|for|when|whenever|where|with|here|given"
     r"|provided|assuming|unless|otherwise|else|since|because|as|by|s\.t\.|random"
 )
@@ -138,7 +138,7 @@ def _upright(found: re.Match[str], depth: int) -> Iterator[Token]:
     elif "intertext" in style:
         yield Token("words", "", *span)
         yield Token("break", "", *span)
-    elif re.fullmatch(r"[A-Za-z][A-Za-z0-9.-]*", words) and not _JOINING_WORDS.fullmatch(words):
+    elif re.fullmatch(r"[A-Za-z][A-Za-z0-9.-]*", words) and not JOINING_WORDS.fullmatch(words):
         yield Token("name", Name(words), *span)
     elif depth >= MAX_NESTING:
         yield Token("broken", f"nested more than {MAX_NESTING} deep", *span)

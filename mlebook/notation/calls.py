@@ -25,7 +25,8 @@ def bare(variable: Syntax) -> Syntax:
 
 
 def is_function(names: Names, name: Syntax, env: Env) -> bool:
-    if name.kind != "name":
+    """In a document, the p of p(y | p) is a number wherever it stands alone."""
+    if name.kind != "name" or (names.setting.is_open and name.value.stem in DENSITIES):
         return False
     is_value = any(
         each in known
@@ -195,7 +196,8 @@ def overload(
             for each in stated
             if each.body and each.head.signature.startswith((signature + ";", signature + "|"))
         ]
-    if signature and (len(fitting) > 1 or (is_density and names.setting.is_open)):
+    is_at_a_point = any(each.kind == "name" and each.value in names.setting.definitions for each in written)
+    if signature and (len(fitting) > 1 or (is_density and names.setting.is_open and not is_at_a_point)):
         fitting = _by_letters([each for each in fitting if id(each.statement) not in env.expanding], written)
     if len(fitting) == 1 or (fitting and not any(each.body for each in fitting)):
         return fitting[0]

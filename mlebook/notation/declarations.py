@@ -5,7 +5,7 @@ from dataclasses import replace
 
 from mlebook.latex.names import BOLD, Name
 from mlebook.latex.syntax import Syntax, row
-from mlebook.notation import domains
+from mlebook.notation import domains, forms
 from mlebook.notation.chains import INDEX_LETTERS
 from mlebook.notation.distributions import Distribution, distribute
 from mlebook.notation.domains import Domain
@@ -39,7 +39,7 @@ class Declarations:
         self.dimensions: set[Size] = set()
         self._scoped: dict[int, tuple[Syntax, Syntax]] = {}
 
-        self.vocabulary = self._first_vocabulary(statements)
+        self.vocabulary = self._first_vocabulary(statements, claims)
         self._define_means(statements)
         for statement in sorted(self._as_meant(statements), key=self._turn):
             if statement.limits.distinct and not isinstance(statement, Assume):
@@ -75,11 +75,13 @@ class Declarations:
             self._scoped[id(side)] = side, self.scope.expression(side)
         return self._scoped[id(side)][1]
 
-    def _first_vocabulary(self, statements: Sequence[Statement]) -> Vocabulary:
+    def _first_vocabulary(self, statements: Sequence[Statement], claims: Sequence[Statement]) -> Vocabulary:
         """The n of x_n > 0 is an index unless the setting itself counts with it."""
         found, stated = self.survey, survey(statements)
         self.stated_sizes = stated.sizes | stated.counts
-        letters = INDEX_LETTERS - self.stated_sizes | found.running
+        rows = (side for each in (*statements, *claims) for side in (each.left, each.right) if self.is_open)
+        numbers = set[Name]().union(*map(forms.letters, rows))  # as is the n of α_n = α_0 + n
+        letters = INDEX_LETTERS - self.stated_sizes - numbers | found.running
         first = Vocabulary(
             letters,
             frozenset(found.sizes | found.counts),

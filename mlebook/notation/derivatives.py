@@ -280,7 +280,8 @@ def _note_what_varies(
     for target, _ in seen:
         names.guesses.differentiate_by(target.name)
         own = {name for name in labelled if target.name in name.labels} | (set() if is_mentioned else found)
-        own |= {alone} if alone and is_free else set()
+        is_behind = any(each.name == alone for each in variables_in(target.whole))
+        own |= {alone} if alone and is_free and not is_behind else set()
         others = (name for name in own if (name.stem, name.upper) != (target.name.stem, target.name.upper))
         names.guesses.follow(sorted(others, key=str), target.name, is_total)
 

@@ -58,8 +58,8 @@ def read_link(reader: Reader, claim: Claim) -> Link:
         bracketed(reader.setting.scoped(side), whole.start, whole.end)
         for side, whole in zip(sides, (claim.left, claim.right), strict=False)
     ]
-    doubts = [*reader.doubts.values(), *["a condition beside it is in words"] * claim.is_hedged]
     notes, proposed, narrower = _undeclared(reader)
+    doubts = [*reader.doubts.values(), *["a condition beside it is in words"] * claim.is_hedged]
     assumed = (*reader.notes.values(), *notes, *reader.doubts.values())
     text = f" {claim.sign} ".join(reading) or claim.latex
     return Link(claim, text, problems, others, assumed, tuple(doubts), proposed, narrower, reader.undeclared)

@@ -52,7 +52,7 @@ class Reader(Names):
     def operands(self, syntax: Syntax, env: Env) -> list[Node]:
         return [self.read(child, env) for child in syntax.children]
 
-    def opaque(self, syntax: Syntax, env: Env) -> Node:
+    def opaque(self, syntax: Syntax, env: Env, is_number: bool = False) -> Node:
         """Equal only to itself, and a function of each name in it and of the claim's variables."""
         inputs, self.guesses.is_consulted = [], True
         found = {
@@ -79,7 +79,10 @@ class Reader(Names):
                 inputs += self._input(part, env)
         label = "".join(syntax.source.split())
         self.doubts[label] = f"${syntax.source}$ is not read, and is taken as it stands"
-        return unknown(f"{label}.", inputs)
+        name = Name(rf"\{'x' if is_number else 'X'}{label}")  # as a capital does, it may stand for a matrix
+        node = unknown(f"{label}.", inputs, self.outputs.setdefault(name, self.guessed_shape(name)))
+        self.origins[node] = name
+        return node
 
     def _input(self, part: Syntax, env: Env) -> list[Node]:
         """What a name in an opaque term stands for. An index that the term itself binds is no input."""
@@ -110,7 +113,7 @@ class Reader(Names):
             each.head.signature == syntax.value and each.body
             for each in self.setting.functions.get(syntax.children[0].value, ())
         ):
-            node = self.opaque(syntax.scripts[0], env)  # the probability of an event
+            node = self.opaque(syntax.scripts[0], env, True)  # the probability of an event
         else:
             call = resolve(self, syntax, env)
             node = call.body(call.env)

@@ -25,7 +25,11 @@ def _within(node: Syntax, old: tuple[Syntax, ...], new: Syntax) -> Syntax:
     while at < len(items):
         after = at + len(old)
         if node.kind in ("row", "group") and items[at:after] == old and _stands_alone(items, at, after):
-            found.append(Syntax("group", ("(", ")"), new.children, (), node.text, items[at].start, items[after - 1].end))
+            found.append(
+                Syntax(
+                    "group", ("(", ")"), new.children, (), node.text, items[at].start, items[after - 1].end
+                )
+            )
         else:
             after = at + 1
             found.append(_within(items[at], old, new))
@@ -83,7 +87,10 @@ def implied_by(premise: Statement, claim: Claim, variable: Syntax | None = None)
     if variable and (item := left.only()).kind == "name" and item.value == variable.value:
         kept = tuple(each for each in item.scripts if not _is_label(each))
         left = left.but(children=(item.but(scripts=kept),))
-    before, after = Assume(premise.left, "=", premise.right, premise.limits), Assume(left, "=", right, claim.limits)
+    before, after = (
+        Assume(premise.left, "=", premise.right, premise.limits),
+        Assume(left, "=", right, claim.limits),
+    )
     arrow = left.but(kind="arrow", value=r"\implies", children=(), end=left.start)
     rows = (join("row", *each.left.children, *each.right.children) for each in (before, after))
     return implication(next(rows), (before,), arrow, next(rows), (after,), claim.conditions)
@@ -93,4 +100,8 @@ def _is_label(script: Syntax) -> bool:
     """The star of θ*, or the MLE of θ_MLE."""
     items = script.children
     is_word = len(items) > 1 and all(each.kind == "name" and each.value.is_capital for each in items)
-    return script.is_just("*") or is_word or (items and items[0].kind == "name" and items[0].value.is_word) is True
+    return (
+        script.is_just("*")
+        or is_word
+        or (items and items[0].kind == "name" and items[0].value.is_word) is True
+    )

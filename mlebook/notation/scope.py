@@ -180,7 +180,7 @@ class Scope(Vocabulary):
             return self._application(item, usual, items, later)
         function = self.function(name.value)
         is_value = name.value in self.values or name.value.whole in self.values
-        if function and not is_value and _holds_bare(item, bracket):  # σ(1 - σ)
+        if function and not is_value and signature == "." and _holds_bare(item, bracket):  # σ(1 - σ)
             return self.postfix(name, scripts)
         if signature == "." and not (function and (signature in self.functions[function] or not is_value)):
             if (
@@ -278,7 +278,8 @@ def _check_bracket(function: str, bracket: Syntax, items: Items) -> None:
 def _holds_bare(function: Syntax, bracket: Syntax) -> bool:
     """Whether the bracket holds the function's own name with no argument."""
     pairs = pairwise((*bracket.children, function))
-    return any(part.is_just(function.value) and after.kind != "group" for part, after in pairs)
+    is_held = any(part.is_just(function.value) and after.kind != "group" for part, after in pairs)
+    return is_held and len(bracket.children) > 1
 
 
 def _has_stray_d(top: Sequence[Syntax], bottom: Sequence[Syntax]) -> bool:

@@ -165,6 +165,5 @@ def _explained(error: NotationError | Misfit, reader: Reader, place: Statement |
 
 
 def undeclared(name: Syntax) -> NotationError:
-    return name.error(
-        rf"{name.source} is not declared; say what it is, as in {name.source} \in \mathbb{{R}}^d"
-    )
+    space = r"\mathbb{R}^{d \times d}" if name.kind == "name" and name.value.is_capital else r"\mathbb{R}^d"
+    return name.error(rf"{name.source} is not declared; say what it is, as in {name.source} \in {space}")

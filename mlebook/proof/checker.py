@@ -11,9 +11,12 @@ from mlebook.proof.diagnosis import diagnose
 from mlebook.proof.findings import SAMPLES, CheckerBug, Findings, examine, examine_all
 from mlebook.proof.numeric.arithmetic import PRECISION_LOCK
 from mlebook.proof.numeric.report import point_text, sides_text
+from mlebook.proof.numeric.search import Search
 from mlebook.proof.provisos import QUICK, Line, Provisos, Trial
 from mlebook.proof.results import Counterexample, Result, Step, Verdict
 from mlebook.proof.slips import near_miss
+
+_VACUOUS = "No values were found at which the premise holds, and nothing is proved vacuously."
 
 
 @lru_cache(maxsize=256)
@@ -39,7 +42,9 @@ def judge(link: Link, setting: Setting) -> Step:
 class Hearing:
     """One step, judged. Unless it `is_closed`, a counterexample refutes it only once `as_slip` finds a repair."""
 
-    def __init__(self, link: Link, setting: Setting, hints: Sequence[Line] = (), is_closed: bool = True) -> None:
+    def __init__(
+        self, link: Link, setting: Setting, hints: Sequence[Line] = (), is_closed: bool = True
+    ) -> None:
         claim = link.claim
         self._link, self._provisos = link, Provisos(claim, setting, hints)
         self._trial: Trial | None = None  # the fullest setting that was tried, if none gave a verdict
@@ -74,7 +79,10 @@ class Hearing:
 
     def _judged(self, is_closed: bool) -> Step:
         step, link, setting = self.step, self._link, self._provisos.setting
-        if not (findings := examine_all(link.problems, QUICK if setting.is_open and not is_closed else SAMPLES, setting.is_open)):
+        samples = QUICK if setting.is_open and not is_closed else SAMPLES
+        if not (findings := examine_all(link.problems, samples, setting.is_open) or _other_direction(link)):
+            if link.problem.premises and Search(replace(link.problem, premises=())).has_example():
+                return replace(step, message=_VACUOUS)
             raise _contradiction(link, setting)
         first = Trial((), link, findings)
         if first.holds:
@@ -98,10 +106,18 @@ class Hearing:
         if not (slip := near_miss(self._trial, self._provisos, places)):
             return step
         if slip.is_constant and not known:
-            remark = f"The sides differ by what may be a constant that was dropped. To keep it: {slip.repair}."
+            remark = (
+                f"The sides differ by what may be a constant that was dropped. To keep it: {slip.repair}."
+            )
             return replace(step, message=remark)
         setting = f" (with {' and '.join(f'${line}$' for line in slip.provided)})" * bool(slip.provided)
         return _refuted(step, slip.findings, f"to repair it: {slip.repair}{setting}")
+
+
+def _other_direction(link: Link) -> Findings | None:
+    """An equivalence may be broken one way, though its other premise is never met."""
+    found = (examine_all((problem,)) for problem in link.problems[1:])
+    return next((each for each in found if each and each.failure), None)
 
 
 def _breaks_every_reading(link: Link) -> bool:
@@ -128,7 +144,11 @@ def _refuted(step: Step, findings: Findings, diagnosis: str) -> Step:
     values = point_text(failure.point, problem.names()) | {
         index.letter: str(at) for index, at in failure.indices.items()
     }
-    example = Counterexample(values, *sides_text(failure.left, failure.right), diagnosis, problem.about)
+    about = getattr(failure, "about", "") or problem.about
+    if problem.premises and not about:
+        premises = " and ".join(f"${each.source}$" for each in problem.premises)
+        about = f"The values below satisfy {premises}, but not ${problem.claim.source}$."
+    example = Counterexample(values, *sides_text(failure.left, failure.right), diagnosis, about)
     return replace(
         step, verdict=Verdict.REFUTED, counterexample=example, message=str(example) + _pointwise(findings)
     )

@@ -163,7 +163,9 @@ def _rescaled(site: Site) -> Iterator[Edit]:
         yield Edit(site, f"change the sign of {text}", shapes.negative)
         for count in (2, 3, 4):
             yield Edit(site, f"multiply {text} by {count}", partial(shapes.multiply, number(count)))
-            yield Edit(site, f"divide {text} by {count}", partial(shapes.multiply, number(Fraction(1, count))))
+            yield Edit(
+                site, f"divide {text} by {count}", partial(shapes.multiply, number(Fraction(1, count)))
+            )
     if node.is_scalar and node.op != "negative":
         yield Edit(site, f"write 1 less than {text}", partial(shapes.add, number(-1)))
         yield Edit(site, f"write 1 more than {text}", partial(shapes.add, number(1)))
@@ -229,7 +231,9 @@ def _with_piece(site: Site, piece: Node) -> Iterator[Edit]:
     is_sum = not site.above or site.above[-1].op != "add"
     if is_sum and (node.op == "add" or is_atom(node) or _is_whole_product(site)):
         yield Edit(site, f"add {new} to {text}", partial(shapes.add, piece), "term", piece)
-        yield Edit(site, f"subtract {new} from {text}", lambda own: shapes.subtract(own, piece), "term", piece)
+        yield Edit(
+            site, f"subtract {new} from {text}", lambda own: shapes.subtract(own, piece), "term", piece
+        )
     if is_atom(node) and (is_atom(piece) or piece.op == "sum" and not piece.free):
         yield Edit(site, f"write {new} for {text}", lambda _: piece, "name", piece)
     if node.is_scalar and node.op != "negative" and piece.op == "sum" and not piece.free:

@@ -49,7 +49,9 @@ def _plainly_false(problem: Problem) -> Findings | None:
     return failure and Findings(problem, Attempt(False), search, failure, True)
 
 
-def examine_all(problems: tuple[Problem, ...], samples: int = SAMPLES, is_open: bool = False) -> Findings | None:
+def examine_all(
+    problems: tuple[Problem, ...], samples: int = SAMPLES, is_open: bool = False
+) -> Findings | None:
     """The findings that decide a step: those of a problem that fails, or else of one that is not proved."""
     found = []
     for problem in problems:

@@ -47,7 +47,9 @@ class Provisos:
             if link.proposed and not set(link.proposed.values()) & set(lines):
                 return self.attempt(*lines, *link.proposed.values())
             problems = tuple(filter(None, map(self.mend, link.problems)))
-            if len(problems) == len(link.problems) and (findings := examine_all(problems, QUICK, self.setting.is_open)):
+            if len(problems) == len(link.problems) and (
+                findings := examine_all(problems, QUICK, self.setting.is_open)
+            ):
                 return Trial(tuple(dict.fromkeys(lines)), link, findings)
         return None
 

@@ -73,7 +73,9 @@ def _mended(edit: Edit, places: Sequence[Syntax], problem: Problem) -> Problem |
     for own in (each for each in edits(problem.claim, places) if each.site.span == edit.site.span):
         if not edit.piece or own.advice == edit.advice:
             with suppress(*_FAULTS):
-                return replace(problem, claim=(own if edit.piece else replace(edit, site=own.site)).made(problem.claim))
+                return replace(
+                    problem, claim=(own if edit.piece else replace(edit, site=own.site)).made(problem.claim)
+                )
     return None
 
 
@@ -82,7 +84,9 @@ class _Screen:
 
     def __init__(self, failure: Failure) -> None:
         self._evaluator, self._indices = Evaluator(failure.point, Budget(STEPS), rough=True), failure.indices
-        self._tolerance = 1e-7 * max(abs(a.real(each)) for each in a.entries(a.minus(failure.left, failure.right)))
+        self._tolerance = 1e-7 * max(
+            abs(a.real(each)) for each in a.entries(a.minus(failure.left, failure.right))
+        )
 
     def gap(self, claim: Relation) -> a.Number:
         sides = (self._evaluator.value(side, self._indices) for side in (claim.left, claim.right))
@@ -101,7 +105,9 @@ def _likely(findings: Findings, places: Sequence[Syntax]) -> list[Edit]:
         for edit in _candidates(problem.claim, places, screens[0]) if screens else ():
             with suppress(*_FAULTS):
                 claim = edit.made(problem.claim)
-                found += [edit] * (all(each.passes(claim) for each in screens) and not _is_excusable(edit, problem))
+                found += [edit] * (
+                    all(each.passes(claim) for each in screens) and not _is_excusable(edit, problem)
+                )
             if len(found) == MAX_TRIALS:
                 break
     return found
@@ -150,7 +156,12 @@ def _is_constant(edit: Edit, problem: Problem) -> bool:
         is_habit = "log" in operations
     else:
         is_power = any(part.op == "power" and part.args[1].free for part in claim.nodes())
-        is_habit = (is_power or bool(operations & {"exp", "prod", "gamma"})) and piece.op not in ("sum", "number")
+        is_habit = (is_power or bool(operations & {"exp", "prod", "gamma"})) and piece.op not in (
+            "sum",
+            "number",
+        )
     is_outermost = all(each.op in through[edit.role] for each in edit.site.above)
     is_free = bool(variables_in(claim.left) & variables_in(claim.right) - piece.free)
-    return is_habit and is_outermost and is_free and not operations & {"derivative", "expectation", "integral"}
+    return (
+        is_habit and is_outermost and is_free and not operations & {"derivative", "expectation", "integral"}
+    )

@@ -32,7 +32,9 @@ def _points(search: Search, size: int) -> Iterator[Point]:
     problem, random = search.problem, Random(size)
     sizes = {name: _near(size, variable) for name, variable in problem.sizes.items()}
     variables = (node.data[0] for node in problem.nodes() if node.op == "variable")
-    squares = {each.key: 1 for each in variables if each.lengths[1:] and each.shape[0].size == each.shape[1].size}
+    squares = {
+        each.key: 1 for each in variables if each.lengths[1:] and each.shape[0].size == each.shape[1].size
+    }
     for turn in range(TRIES):
         yield Point(sizes, _VALUES, random, (squares if turn else {}) | search.symmetric)
 
