@@ -51,11 +51,7 @@ def test_the_index_lists_every_result_and_step():
 
 
 @pytest.mark.parametrize("id", IDS)
-def test_exported_latex_passes_the_check_with_every_step(id, request):
-    if id == "newton-step":
-        request.applymarker(
-            pytest.mark.xfail(strict=True, reason="a document takes q(Δ) for another density")
-        )
+def test_exported_latex_passes_the_check_with_every_step(id):
     report = mlebook.check_text(mlebook.cite(id, "latex"), "tex")
     assert report.passed, report
     assert [each.verdict for each in report.findings].count("proved") == len(mlebook.derivation(id).written)

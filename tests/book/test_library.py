@@ -91,7 +91,6 @@ def test_a_malformed_file_is_an_error_that_names_the_cause(load, old, new, cause
         load(old, new)
 
 
-@pytest.mark.xfail(strict=True, reason="an undeclared name is reported without its step")
 def test_an_ill_shaped_step_is_named(load):
     with pytest.raises(mlebook.NotationError, match="log-odds:invert"):
         print(load("= z\n", "= Z\n").verdict)

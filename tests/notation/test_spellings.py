@@ -75,12 +75,7 @@ def test_an_error_points_at_the_place(claim, place, message):
     assert claim[caught.value.position :].startswith(place)
 
 
-TWO_WORDS = pytest.param(
-    r"\operatorname{soft\,plus}", marks=pytest.mark.xfail(strict=True, reason="a known fault")
-)
-
-
-@pytest.mark.parametrize("word", [r"\operatorname{softplus}", r"{\rm rank}", TWO_WORDS])
+@pytest.mark.parametrize("word", [r"\operatorname{softplus}", r"{\rm rank}", r"\operatorname{soft\,plus}"])
 def test_an_unknown_word_before_a_bracket_is_a_function_and_no_factor(word):
     assert check(f"{word}(u) + {word}(u) = 2 {word}(u)", GIVEN).verdict == "proved"
     assert check(f"{word}(2u) = 2 {word}(u)", GIVEN).verdict == "undecided"
