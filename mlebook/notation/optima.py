@@ -2,6 +2,8 @@
 
 from dataclasses import replace
 
+from mlebook.latex.errors import NotationError
+from mlebook.latex.names import Name
 from mlebook.latex.syntax import Syntax, row
 from mlebook.notation import shapes
 from mlebook.notation.binders import fresh, is_subscript
@@ -11,7 +13,7 @@ from mlebook.notation.domains import NONNEGATIVE, POSITIVE, REAL, Domain
 from mlebook.notation.indices import Env
 from mlebook.notation.lookup import Names
 from mlebook.notation.relations import holds
-from mlebook.notation.sets import bound, constant, interval, is_infinite, read_set
+from mlebook.notation.sets import bound, constant, counted, interval, is_infinite, read_set, size_of
 from mlebook.notation.shapes import Misfit, Unreadable
 from mlebook.notation.statements import Assume, Declare, Statement, paired, statements_of
 from mlebook.notation.tree import Index, Node, Optimum, Variable, number
@@ -21,7 +23,10 @@ def copy_of(
     names: Names, written: Syntax, env: Env, domain: Domain | None = None
 ) -> tuple[Variable, Env, Variable]:
     """A variable that stands for this one in the Env that is returned; and then the original."""
-    name = bare(written).value
+    if not isinstance(name := bare(written).value, Name):
+        raise Unreadable(
+            rf"{written.source} cannot vary; name the variable first, as in \max_{{x, \; x^2 < 1}}"
+        )
     node = names.whole(bare(written).but(children=()), env)
     name = name.members if name not in env.values and names.is_stacked(name) else name
     if (
@@ -64,11 +69,12 @@ def constraints(names: Names, originals: set[Variable], env: Env) -> list[Statem
 def optimum(names: Names, syntax: Syntax, env: Env) -> Node:
     (function, lower), body = syntax.value, syntax.children[0]
     sense, is_point = 1 if function.endswith("max") else -1, function.startswith("arg")
-    if lower.only().kind == "name" and is_subscript(names, syntax.but(value=lower.only().value)):
+    letter, last = _counter(lower)
+    if letter and is_subscript(names, syntax.but(value=letter)):
         if is_point:
             raise Unreadable("the checker does not read the place of the largest of a list")
-        index = names.new_index(lower.only().value, names.setting.index_sizes.get(lower.only().value))
-        each = shapes.scalar(names.read(body, env.running(lower.only().value, index)), "what is compared")
+        index = names.new_index(letter, size_of(last) if last else names.setting.index_sizes.get(letter))
+        each = shapes.scalar(names.read(body, env.running(letter, index)), "what is compared")
         return shapes.multiply(
             number(sense), Node("greatest", shapes.multiply(number(sense), each), data=(index, ()))
         )
@@ -93,6 +99,24 @@ def optimum(names: Names, syntax: Syntax, env: Env) -> Node:
     )
 
 
+def _counter(lower: Syntax) -> tuple[Name | None, Syntax | None]:
+    r"""The letter and the last value of i, of 1 \le i \le n, of i = 1, ..., n or of i \in \{1, ..., n\}."""
+    sides, signs = lower.split(lambda item: item.kind == "relation")
+    match [sign.value for sign in signs]:
+        case []:
+            letter, ends = lower, (1, None)
+        case [r"\le", r"\le"] if sides[0].is_just("1"):
+            letter, ends = sides[1], (1, sides[2])
+        case ["=" | r"\in" as sign]:
+            letter, ends = (
+                sides[0],
+                counted((sides[1] if sign == "=" else sides[1].only()).parts()) or (0, None),
+            )
+        case _:
+            return None, None
+    return (letter.only().value, ends[1]) if letter.only().kind == "name" and ends[0] == 1 else (None, None)
+
+
 def _ranges(names: Names, lower: Syntax) -> tuple[dict[Syntax, Domain | None], list[Statement]]:
     """What a subscript varies, each with any range that it gives; and its other conditions."""
     ranges: dict[Syntax, Domain | None] = {}
@@ -101,22 +125,36 @@ def _ranges(names: Names, lower: Syntax) -> tuple[dict[Syntax, Domain | None], l
         listed = chain.sides[0].only() if chain.sides[0].only().value == ("(", ")") else chain.sides[0]
         ranges |= {} if chain.signs else dict.fromkeys(map(names.scope.expression, listed.parts()))
         for each in statements_of(chain) if chain.signs else ():
-            subject, domain = (
-                (each.left, read_set(each.right)[0])
-                if isinstance(each, Declare)
-                else bound(each.left, each.relation, each.right) or (None, REAL)
-            )
-            if subject is None or any(
-                constant(end) is None and not is_infinite(end)
-                for _, end in interval(each.right)
-                if isinstance(each, Declare)
-            ):
-                if not isinstance(each, Assume) or not ranges:
-                    raise Unreadable(r"write the range as in \max_{x > 0}, or declare it")
-                conditions.append(each)
+            subject, domain, limits = _range(each)
+            if subject is None and not ranges:
+                subject = chain.sides[len(chain.sides) // 3]  # the x of x > a, and of a < x < b
+            conditions += limits
+            if subject is None:
                 continue
             written = names.scope.expression(subject)
+            written = next((known for known in ranges if known.source == written.source), written)
             if not (both := (ranges.get(written) or REAL).meet(domain)):
                 raise Misfit("this range is empty")
             ranges[written] = both
     return ranges, conditions
+
+
+def _range(statement: Statement) -> tuple[Syntax | None, Domain, list[Statement]]:
+    """What it bounds by numbers, to what values, and the relations that are left over."""
+    if isinstance(statement, Declare):
+        ends = zip(interval(statement.right), (-1, 1), strict=False)
+        limits: list[Statement] = [
+            Assume(*(statement.left, sign, end)[::order])
+            for (sign, end), order in ends
+            if constant(end) is None and not is_infinite(end)
+        ]
+        try:
+            return statement.left, read_set(statement.right)[0], limits
+        except NotationError:
+            raise Unreadable(
+                f"the range {statement.right.source} is not a set that the checker reads"
+            ) from None
+    if not isinstance(statement, Assume):
+        raise Unreadable(r"write the range as in \max_{x > 0}, or declare it")
+    found = bound(statement.left, statement.relation, statement.right)
+    return (*found, []) if found else (None, REAL, [statement])

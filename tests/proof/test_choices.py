@@ -4,7 +4,7 @@ from mlebook.notation import NotationError
 from mlebook.proof import check
 from tests.proof.corpus import load
 
-CASES = [case for name in ("implications.txt",) for case in load(name)]
+CASES = [case for name in ("implications.txt", "optima.txt") for case in load(name)]
 
 
 @pytest.mark.parametrize("case", CASES, ids=[case.claim[:60] for case in CASES])

@@ -1,23 +1,17 @@
 """Cases and maxima."""
 
+from contextlib import suppress
 from fractions import Fraction
 
-from mpmath import mp, mpf
+from mpmath import mpf
 
-from mlebook.notation.tree import Node
+from mlebook.notation.tree import Node, Relation
 from mlebook.proof.numeric import arithmetic as a
 from mlebook.proof.numeric.arithmetic import Number, TooHard, Undefined, Value
-from mlebook.proof.numeric.evaluation import Draw, Env, Evaluation
+from mlebook.proof.numeric.evaluation import Draw, Env, Evaluation, OutOfSteps
+from mlebook.proof.numeric.landscape import SIGNS, Landscape, Place, compare
 
-SIGNS = {"=": {0}, "!=": {-1, 1}, "<": {-1}, "<=": {-1, 0}, ">": {1}, ">=": {0, 1}}
-
-
-def compare(left: Number, right: Number) -> int:
-    """The sign of the difference, unless rounding could explain it."""
-    gap = a.minus(left, right)
-    if not a.is_exact(gap) and abs(gap) <= (1 + abs(a.real(left))) * mpf(2) ** (-mp.prec * 3 // 4):
-        raise TooHard
-    return (gap > 0) - (gap < 0)
+Measure = tuple[Value, Value, Number]
 
 
 def _refuse_a_kink(evaluator: Evaluation, node: Node, env: Env) -> None:
@@ -52,8 +46,87 @@ def _greatest(evaluator: Evaluation, node: Node, env: Env) -> Value:
     return max(values) if all(map(a.is_exact, values)) else max(map(a.real, values))
 
 
-def _too_hard(evaluator: Evaluation, node: Node, env: Env) -> Value:
-    raise TooHard
+def _ratio(evaluator: Evaluation, node: Node, env: Env) -> Value:
+    top, bottom = (evaluator.value(each, env) for each in node.args)
+    if not top and not bottom:
+        raise TooHard  # any ratio fits here
+    return a.times(top, a.reciprocal(bottom))
 
 
-RULES = {"holds": _holds, "cases": _cases, "greatest": _greatest, "optimum": _too_hard}
+def _optimum(evaluator: Evaluation, node: Node, env: Env) -> Value:
+    _refuse_a_kink(evaluator, node, env)
+    land = Landscape(evaluator, node, env)
+    return land.value(node.args[node.data.is_point], land.summit())
+
+
+def optimum_claimed(claim: Relation) -> Node | None:
+    """The side of an equation that is a maximum or a minimum, and nothing more."""
+    return next(
+        (side for side in (claim.left, claim.right) if side.op == "optimum" and claim.relation == "="), None
+    )
+
+
+def challenge(claim: Relation, node: Node, env: Env, evaluator: Evaluation) -> Measure:
+    """Look for a point that beats what is claimed. That refutes it whatever the true optimum is, if any.
+
+    Gives the two sides, with the rival for the optimum, and a gap that is negative if the rival wins.
+    """
+    other, land = claim.right if node is claim.left else claim.left, Landscape(evaluator, node, env)
+    claimed = evaluator.value(other, env)
+    if not node.data.is_point:
+        found, gap = _against_a_value(land, claimed)
+    else:
+        rival, gap = _against_a_point(land, a.entries(claimed))
+        if gap and other.op == "optimum":  # it is no rival if it beats the other side's summit too
+            theirs = Landscape(evaluator, other, env)
+            if theirs.allows(rival) and compare(theirs.height(rival), theirs.height(a.entries(claimed))) >= 0:
+                raise TooHard
+        found = land.value(node.args[1], rival)
+    return (found, claimed, gap) if node is claim.left else (claimed, found, gap)
+
+
+def _against_a_value(land: Landscape, claimed: Number) -> tuple[Number, Number]:
+    with suppress(TooHard):
+        value = land.evaluator.value(land.node, land.env)
+        return value, -abs(a.minus(value, claimed))
+    sense = Fraction(land.node.data.sense)
+    best = max((height for _, height in land.scan()), key=a.real, default=None)
+    if best is None or (gain := a.minus(best, a.times(sense, claimed))) <= 0:
+        raise TooHard
+    return a.times(sense, best), -gain
+
+
+def _against_a_point(land: Landscape, place: Place) -> tuple[Place, Number]:
+    with suppress(TooHard):  # on the edge of its range, as far as rounding shows
+        if not land.allows(place) and (seen := land.scan()):
+            return seen[0][0], -a.ONE
+    target = land.height(place)
+    seen = land.around(place, Fraction(1, 2**44), Fraction(1, 8), *[Fraction(3)] * bool(place[1:]))
+    seen += land.heights([[-each for each in place]]) + ([] if place[1:] else land.scan())
+    gains = [(a.minus(height, target), rival) for rival, height in seen if any(map(a.minus, rival, place))]
+    if not gains:
+        raise TooHard
+    gain, rival = max(gains, key=lambda pair: (a.real(pair[0]), a.is_exact(pair[0])))
+    return rival, -a.ONE if a.is_nil(gain) else -gain if gain > 0 else mpf(0)
+
+
+def shown(
+    claim: Relation, env: Env, evaluator: Evaluation, sides: tuple[Value, Value]
+) -> tuple[Value, Value, str]:
+    """The sides of a refuted claim, with the true optimum if that can be found; if not, what they are."""
+    if not (node := optimum_claimed(claim)):
+        return *sides, ""
+    with suppress(TooHard, Undefined, OutOfSteps):
+        left, right = (evaluator.value(side, env) for side in (claim.left, claim.right))
+        if any(abs(a.real(gap)) > 2**-60 for gap in a.entries(a.minus(left, right))):
+            return left, right, ""
+    side, best = "left" if node is claim.left else "right", "maximum" if node.data.sense > 0 else "minimum"
+    if node.data.is_point:
+        return *sides, (
+            f"The point claimed is out of range, or is not the only {best}: the {side} side below is a "
+            "point in range, which does at least as well."
+        )
+    return *sides, f"The {side} side below is a value that is reached, and it is beyond the {best} claimed."
+
+
+RULES = {"holds": _holds, "cases": _cases, "ratio": _ratio, "greatest": _greatest, "optimum": _optimum}

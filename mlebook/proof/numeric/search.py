@@ -15,6 +15,7 @@ from mlebook.notation.tree import Problem, Relation, number
 from mlebook.proof.numeric import arithmetic as a
 from mlebook.proof.numeric.aiming import aim, targets
 from mlebook.proof.numeric.arithmetic import Number, TooHard, Undefined, Value
+from mlebook.proof.numeric.choices import challenge, optimum_claimed, shown
 from mlebook.proof.numeric.evaluation import Budget, OutOfSteps
 from mlebook.proof.numeric.evaluator import Evaluator
 from mlebook.proof.numeric.examples import Examples
@@ -35,9 +36,12 @@ class Failure:
     indices: dict[Any, int]
     left: Value
     right: Value
+    about: str = ""  # what the two values are, if they are not those of the sides
 
 
 def _measure(claim: Relation, env: dict[Any, int], evaluator: Evaluator) -> tuple[Value, Value, Number]:
+    if node := optimum_claimed(claim):
+        return challenge(claim, node, env, evaluator)
     left, right = evaluator.value(claim.left, env), evaluator.value(claim.right, env)
     return left, right, margin(claim.relation, left, right)
 
@@ -50,7 +54,7 @@ def failure_at(claim: Relation, point: Point, budget: Budget, precision: int = P
             left, right, gap = _measure(claim, env, evaluator)
         if a.is_exact(gap):
             if gap < 0 or (gap == 0 and is_strict(claim.relation)):
-                return Failure(point, env, left, right)
+                return _found(claim, point, env, left, right)
             continue
         if precision == PRECISION and evaluator.spread > 40 and (gap <= 0 or evaluator.spread > 100):
             return failure_at(claim, point, budget, PRECISION + 3 * evaluator.spread)
@@ -59,8 +63,13 @@ def failure_at(claim: Relation, point: Point, budget: Budget, precision: int = P
             with mp.workprec(2 * precision):
                 left, right, again = _measure(claim, env, Evaluator(point, budget))
                 if abs(a.real(again) - gap) < -gap * mpf(2) ** -30:
-                    return Failure(point, env, left, right)
+                    return _found(claim, point, env, left, right)
     return None
+
+
+def _found(claim: Relation, point: Point, env: dict[Any, int], left: Value, right: Value) -> Failure:
+    with mp.workprec(PRECISION):
+        return Failure(point, env, *shown(claim, env, Evaluator(point, Budget(STEPS // 8)), (left, right)))
 
 
 def seems_to_hold(claim: Relation, point: Point, budget: Budget) -> bool:

@@ -5,16 +5,30 @@ which is 1 where its operand is positive and 0 elsewhere.
 """
 
 from collections.abc import Callable
+from typing import cast
 
 from sympy import Add, Expr, Rational
 
 from mlebook.notation.tree import Node, Nudge
+from mlebook.proof.symbolic import optima
 from mlebook.proof.symbolic.context import NONNEGATIVE, POSITIVE, Context, Theory
 from mlebook.proof.symbolic.lowering import Env, Lowering, Side
 from mlebook.proof.symbolic.rational import factorise
 from mlebook.proof.symbolic.sums import summand, summed_ranges
 from mlebook.proof.symbolic.suppositions import ALLOWED, Prover, in_each_case, is_particular, particular
-from mlebook.proof.symbolic.terms import ONE, ZERO, Atom, GiveUp, all_atoms, atom, is_a, reachable, substitute
+from mlebook.proof.symbolic.terms import (
+    ONE,
+    ZERO,
+    Atom,
+    GiveUp,
+    all_atoms,
+    atom,
+    is_a,
+    raised,
+    reachable,
+    substitute,
+)
+from mlebook.proof.symbolic.unknowns import is_defined
 
 
 def _test(lowering: Lowering, node: Node, env: Env, *_: Side) -> Expr:
@@ -47,6 +61,18 @@ def _cases(lowering: Lowering, node: Node, env: Env, row: Side, column: Side) ->
     for value, _ in chosen[1:]:
         lowering.need("consistent", node.source, value - chosen[0][0])
     return chosen[0][0] if chosen else ZERO
+
+
+def _ratio(lowering: Lowering, node: Node, env: Env, *_: Side) -> Expr:
+    """The c for which top = c × bottom. Where both vanish, what cancels need not be nonzero."""
+    ctx = cast(Prover, lowering.ctx)
+    top, bottom = (lowering.entry(each, env) for each in node.args)
+    if 0 in ctx.signs(bottom) and not ctx.is_zero(bottom):
+        ratio = ctx.normal(top * raised(bottom, -1))
+        if is_defined(ctx, ratio) and ctx.is_zero(top - ratio * bottom):
+            return ratio
+    lowering.need("nonzero", node.args[1].source, bottom)
+    return top * raised(bottom, -1)
 
 
 def _normal_step(ctx: Context, step: Atom) -> Expr:
@@ -84,15 +110,26 @@ def _piece(ctx: Prover, expr: Expr, step: Atom, sign: int, relation: str) -> boo
 
 
 NEEDS = {
+    "unsettled": "",
+    "attained": "the list ${}$ not to be empty",
+    "highest": "${}$ to reach a maximum",
+    "lowest": "${}$ to reach a minimum",
+    "highest point": "${}$ to have its maximum at exactly one point",
+    "lowest point": "${}$ to have its minimum at exactly one point",
     "covering": "exactly one case of ${}$ to apply",
     "exclusive": "the cases of ${}$ not to overlap",
     "consistent": "the cases of ${}$ to agree where they overlap",
 }
 THEORY = Theory(
-    lowerings={"holds": _test, "cases": _cases},
+    lowerings={
+        "holds": _test,
+        "cases": _cases,
+        "ratio": _ratio,
+        "greatest": optima.greatest,
+        "optimum": optima.optimum,
+    },
     normal_forms={"step": _normal_step},
     slopes={"step": _slope_of_step},
-    signs={"step": lambda *_: NONNEGATIVE},
     conditions={
         **dict.fromkeys(
             ["covering", "consistent"], lambda ctx, condition: ctx.is_zero(condition.operands[0])

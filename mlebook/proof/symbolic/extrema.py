@@ -9,8 +9,7 @@ from mlebook.proof.symbolic.derivatives import derivative
 from mlebook.proof.symbolic.rational import coefficients, factorise, rational
 from mlebook.proof.symbolic.signs import added
 from mlebook.proof.symbolic.terms import ONE, ZERO, Atom, all_atoms, atom, raised, reachable, substitute
-
-SMOOTH = ("exp", "log", "erf", "gamma", "polygamma", "sum")
+from mlebook.proof.symbolic.unknowns import Unknown
 
 
 def by_extrema(ctx: Context, expr: Expr, depth: int) -> Iterator[Signs]:
@@ -22,7 +21,12 @@ def by_extrema(ctx: Context, expr: Expr, depth: int) -> Iterator[Signs]:
     variables = [each for each in reachable(expr, "variable") if not each.indices]
     for x in variables:
         values = ctx.domains[x.data]
-        if values.integer or values.values or x.data in ctx.constrained or not _is_smooth(ctx, expr, x):
+        if (
+            values.integer
+            or values.values
+            or x.data in ctx.constrained
+            or not Unknown(x.data).is_smooth(ctx, expr)
+        ):
             continue
         slope = ctx.normal(derivative(ctx, expr, x))
         others = [each for each in variables if each != x]
@@ -36,17 +40,6 @@ def by_extrema(ctx: Context, expr: Expr, depth: int) -> Iterator[Signs]:
                     yield added(
                         away if is_strict else away | NIL, ctx.signs(substitute(expr, {x: turn}), depth)
                     )
-
-
-def _is_smooth(ctx: Context, expr: Expr, x: Atom) -> bool:
-    """Whether it has every derivative by x wherever it is defined."""
-    if expr == x or x not in all_atoms(expr):
-        return True
-    if isinstance(expr, Atom):
-        return expr.head in SMOOTH and _is_smooth(ctx, expr.operands[0], x)
-    if expr.is_Pow and not expr.exp.is_Integer and ctx.signs(expr.base, 1) != POSITIVE:
-        return False
-    return all(_is_smooth(ctx, arg, x) for arg in expr.args)
 
 
 def _linear_roots(ctx: Context, slope: Expr, x: Atom) -> Iterator[Expr]:

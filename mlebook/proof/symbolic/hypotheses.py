@@ -77,6 +77,11 @@ def assume(ctx: Context, problem: Problem, is_met: Callable[[Condition], bool]) 
         with suppress(GiveUp):
             pending.append(lowered(ctx, problem, hypothesis, {}))
 
+    for each in (each for each in list(pending) if each.relation in ("<", ">")):
+        gap = min(SIGNS[each.relation]) * each.difference
+        if is_met(Condition("whole", (gap,), "")):  # a whole number above 0 is at least 1
+            pending.append(Hypothesis(">=", gap - 1, each.conditions))
+
     def is_paid(hypothesis: Hypothesis) -> bool:
         with ctx.rationed(WORK_PER_HYPOTHESIS):
             return all(map(is_met, hypothesis.owed))
@@ -151,6 +156,7 @@ def _adopt(
             (row, column), entry = ctx.opened(difference)
             zeros.insert(0, entry - rename(entry, {row: column, column: row}))
             ctx.definite.append((difference, SIGNS[relation]))
+            facts += matrices.known_minors(ctx, difference, SIGNS[relation])
     forms = [
         (matrices.quadratic_form(ctx, table, vector), known)
         for table, known in ctx.definite

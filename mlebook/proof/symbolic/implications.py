@@ -19,7 +19,7 @@ from mlebook.proof.symbolic.monotone import same_sign
 from mlebook.proof.symbolic.rational import coefficients, numerator
 from mlebook.proof.symbolic.signs import by_form
 from mlebook.proof.symbolic.sums import summand, summed_ranges
-from mlebook.proof.symbolic.suppositions import Prover, is_particular, open_factors, tried
+from mlebook.proof.symbolic.suppositions import Prover, is_particular, open_factors, quick_signs, tried
 from mlebook.proof.symbolic.terms import Atom, atom, atoms, is_a, ordered, rename, terms_of
 
 WORK_PER_CHOICE = 16_000
@@ -37,7 +37,7 @@ def suppose_signs(ctx: Prover, premise: Hypothesis) -> bool:
         suppose(ctx, premise)
         return True
     allowed = SIGNS[premise.relation]
-    if not ctx.signs(premise.difference) & allowed:
+    if not quick_signs(ctx, premise.difference) & allowed:
         return False
     forms = list(same_sign(ctx, premise.difference))
     for each in ordered(atoms(forms[0])):  # |u| < b gives u < b and -u < b
@@ -92,7 +92,7 @@ def _names(zero: Expr) -> list[Atom | None]:
 def _alternatives(ctx: Prover, zero: Expr) -> list[Expr]:
     """One of these is zero. With a free index it may not be the same one each time, so they stay together."""
     sign, factors = open_factors(ctx, zero)
-    roots = [factor for factor, power in factors if power > 0 and 0 in ctx.signs(factor)]
+    roots = [factor for factor, power in factors if power > 0 and 0 in quick_signs(ctx, factor)]
     roots = [factor.operands[0] if is_a(factor, "abs") else factor for factor in roots]
     if not sign:
         return [zero]

@@ -20,6 +20,7 @@ from mlebook.proof.symbolic import (
     inequalities,
     matrices,
     normal,
+    optima,
 )
 from mlebook.proof.symbolic.context import NONNEGATIVE, NONZERO, POSITIVE, OutOfWork, Signs
 from mlebook.proof.symbolic.convexity import convex_bounds
@@ -40,7 +41,7 @@ from mlebook.proof.symbolic.terms import Atom, GiveUp, all_atoms, atom, is_a
 WORK = 80_000
 DEPTHS = (1, 2, 4)
 MAX_KINKS = 3
-CHOICES = ("cases", "greatest", "optimum")
+CHOICES = ("cases", "greatest", "optimum", "ratio")
 THEORY = calculus.THEORY | chance.THEORY | choices.THEORY
 _NEEDS = choices.NEEDS | {
     "positive": "${} > 0$",
@@ -98,7 +99,9 @@ class _Prover(Prover):
             )
             return Attempt(False, tuple(filter(None, self.needs)), obstacle, frozenset(self.needs.values()))
         return (
-            Attempt(True) if holds else Attempt(False, tuple(self.needs), "", frozenset(self.needs.values()))
+            Attempt(True)
+            if holds
+            else Attempt(False, tuple(filter(None, self.needs)), "", frozenset(self.needs.values()))
         )
 
     def argue(self) -> bool:
@@ -113,7 +116,9 @@ class _Prover(Prover):
         tests = [test for node in nodes if node.op == "cases" for test in node.args[1::2]]
         shared = {index for each in problem.premises for index in each.indices}
         if can_single_out(problem):
-            shared.update(*(test.free for test in tests))
+            shared.update(
+                *(node.free for node in nodes if node in tests or node.op in ("greatest", "optimum"))
+            )
         env |= {index: particular(self, index.dim.size) for index in env if index in shared}
         kinks = [node for node in nodes if node.op == "function" and node.data == "abs"]
         tests, kinks = (
@@ -122,7 +127,7 @@ class _Prover(Prover):
         )
         if kinks and tried(self, WORK // 3, self.in_all_cases, tests, env):
             return True
-        return self.in_all_cases([*tests, *kinks[:MAX_KINKS]], env)
+        return self.in_all_cases([*kinks[:MAX_KINKS], *tests], env)
 
     def in_all_cases(self, splits: list[Node], env: Env) -> bool:
         """Take in turn each sign of a test's difference, or of what stands in an absolute value."""
@@ -148,6 +153,12 @@ class _Prover(Prover):
             return False
         if not all(implications.suppose_signs(self, each) for each in premises):
             return True  # they fail in this case; that they hold somewhere is the evaluator's to show
+        claim = self.problem.claim
+        are_points = all(side.op == "optimum" and side.data.is_point for side in (claim.left, claim.right))
+        if are_points and claim.relation == "=":
+            question = (self, claim.left, claim.right, env)
+            if tried(self, WORK // 3, optima.have_same_maximisers, *question):
+                return True
         return self.concludes(
             *self.lowered(env), [each.difference for each in premises if each.relation == "="]
         )

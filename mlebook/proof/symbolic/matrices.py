@@ -1,13 +1,13 @@
 """Inverses, determinants and quadratic forms of a matrix given by its entries."""
 
 from collections.abc import Iterator
-from itertools import product
+from itertools import combinations, product
 
 from sympy import Add, Expr, Matrix, Mul
 
 from mlebook.notation.tree import Size
 from mlebook.proof.symbolic import functions
-from mlebook.proof.symbolic.context import ANY, NEGATIVE, NONZERO, POSITIVE, Context, Signs
+from mlebook.proof.symbolic.context import ANY, NEGATIVE, NONNEGATIVE, NONZERO, POSITIVE, Context, Signs
 from mlebook.proof.symbolic.rational import factorise, rational
 from mlebook.proof.symbolic.rules import solve
 from mlebook.proof.symbolic.sums import total
@@ -29,7 +29,7 @@ from mlebook.proof.symbolic.terms import (
     rename,
 )
 
-MAX_WRITTEN_OUT = 3
+MAX_WRITTEN_OUT = 4
 
 
 def _transposed(ctx: Context, entry: Expr, row: Index, column: Index) -> Expr:
@@ -205,8 +205,36 @@ def is_symmetric(ctx: Context, table: Atom) -> bool:
     return ctx.is_zero(entry - rename(entry, {row: column, column: row}))
 
 
+def _minors(matrix: Matrix, is_leading: bool) -> Iterator[Expr]:
+    """The principal minors of the symmetric part."""
+    matrix = (matrix + matrix.T) / 2
+    for order in range(1, matrix.rows + 1):
+        for kept in combinations(range(order if is_leading else matrix.rows), order):
+            yield _expansion(matrix.extract(list(kept), list(kept)))
+
+
+def _by_minors(ctx: Context, matrix: Matrix, depth: int) -> Signs | None:
+    """Sylvester's criterion: the leading minors of a definite matrix, and all those of a semidefinite one."""
+    for sign in (1, -1):
+        if all(ctx.signs(each, depth) == POSITIVE for each in _minors(sign * matrix, True)):
+            return frozenset({sign})
+    for sign in (1, -1):
+        if all(ctx.signs(each, depth, False) <= NONNEGATIVE for each in _minors(sign * matrix, False)):
+            return frozenset({sign, 0})
+    return None
+
+
+def known_minors(ctx: Context, table: Atom, known: Signs) -> Iterator[tuple[Expr, Signs]]:
+    """The signs of a small definite matrix's minors."""
+    matrix = _written_out(ctx, table)
+    for minor in _minors((1 if 1 in known else -1) * matrix, False) if matrix is not None else ():
+        yield minor, frozenset(map(abs, known))
+
+
 def definiteness(ctx: Context, table: Atom, depth: int, strict: bool = True) -> Signs:
     """The signs of vᵀMv over all v other than 0."""
+    if (matrix := _written_out(ctx, table)) is not None and (found := _by_minors(ctx, matrix, depth)):
+        return found
     length = (probe_length(ctx, table.bound[0].size), POSITIVE)
     if length not in ctx.facts:
         ctx.facts.append(length)

@@ -7,7 +7,7 @@ from sympy import Add, Expr, Mul
 
 from mlebook.proof.symbolic.context import NEGATIVE, NONNEGATIVE, NONPOSITIVE, POSITIVE, Context
 from mlebook.proof.symbolic.rational import coefficients
-from mlebook.proof.symbolic.suppositions import core
+from mlebook.proof.symbolic.suppositions import core, quick_signs
 from mlebook.proof.symbolic.terms import Atom, GiveUp, atom, atoms, is_a, ordered, raised, terms_of
 
 MAX_FORMS = 6
@@ -41,7 +41,7 @@ def _unwrapped(ctx: Context, expr: Expr) -> Iterator[Expr]:
     ):
         one = Add(*(term for term in terms if wrapped in Mul.make_args(term)))
         for larger, smaller, sign in ((one, one - expr, 1), (-one, expr - one, -1)):
-            found = ctx.signs(larger) | ctx.signs(smaller)
+            found = quick_signs(ctx, larger) | quick_signs(ctx, smaller)
             if found <= NONNEGATIVE and (is_a(wrapped, "abs") or (wrapped.is_Pow and wrapped.exp.q > 1)):
                 power = wrapped.exp.q if wrapped.is_Pow else 2
                 yield sign * (larger**power - smaller**power)

@@ -27,7 +27,7 @@ def _between(lower: str | int, upper: str | int, strict: bool = True) -> Domain:
 
 RANGES = {
     "erf": _between(-1, 1),
-    "delta": _between(0, 1, False),
+    **dict.fromkeys(["delta", "step"], _between(0, 1, False)),
     "pi": _between("3.14159", "3.1416"),
     "index": SIZES,
     **dict.fromkeys(["sin", "cos"], _between(-1, 1, False)),

@@ -14,11 +14,12 @@ from mlebook.proof.symbolic.context import NEGATIVE, NIL, POSITIVE, Context, Sig
 from mlebook.proof.symbolic.hypotheses import SIGNS, Hypothesis, suppose
 from mlebook.proof.symbolic.lowering import Condition, Env
 from mlebook.proof.symbolic.rational import factorise
-from mlebook.proof.symbolic.signs import powered
+from mlebook.proof.symbolic.signs import by_form, powered
 from mlebook.proof.symbolic.terms import GiveUp, Index, free, raised, reachable
 
 ALLOWED = SIGNS | {"=": NIL}
 MAX_VALUES = 6
+QUICK_WORK = 1_500
 
 
 class Prover(Context):
@@ -62,6 +63,13 @@ def tried(ctx: Context, work: int, argument: Callable[..., Any], *arguments: Any
     return None
 
 
+def quick_signs(ctx: Context, expr: Expr) -> Signs:
+    """For an expression that may well take either sign, and on which a full search would be wasted."""
+    if (question := ("quick signs", expr, len(ctx.facts))) not in ctx.memo:
+        ctx.memo[question] = tried(ctx, QUICK_WORK, ctx.signs, expr) or by_form(ctx, expr)
+    return ctx.memo[question]
+
+
 def suppose_sign(ctx: Prover, expr: Expr, sign: int) -> None:
     if sign and ctx.is_whole(expr):
         suppose(ctx, Hypothesis(">=", sign * expr - 1))
@@ -87,7 +95,7 @@ def _at_value(ctx: Prover, zero: Expr, expr: Expr, goal: Callable[[int], bool]) 
 
 
 def _by_sign(ctx: Prover, expr: Expr, goal: Callable[[int], bool]) -> bool:
-    possible = ctx.signs(expr)
+    possible = quick_signs(ctx, expr)
     for sign in sorted(possible):
         with supposing(ctx):
             if len(possible) > 1:
@@ -138,7 +146,7 @@ def open_factors(ctx: Context, expr: Expr) -> tuple[int, list[tuple[Expr, Ration
     constant, factors = factorise(ctx, ctx.normal(expr))
     sign, rest = (constant.p > 0) - (constant.p < 0), []
     for factor, power in factors:
-        if (known := powered(ctx.signs(factor), power)) in (POSITIVE, NEGATIVE):
+        if (known := powered(quick_signs(ctx, factor), power)) in (POSITIVE, NEGATIVE):
             sign *= min(known)
         else:
             rest.append((factor, power))
