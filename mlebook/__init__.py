@@ -20,6 +20,8 @@ _HOMES = {
     "exercise": "book.exercises",
     "exercises": "book.exercises",
     "cite": "book.citations",
+    "model": "modelling",
+    "Model": "modelling",
     "fit": "fitting",
     "Fit": "fitting",
     "lr_test": "fitting",

@@ -1,0 +1,144 @@
+"""The user's data, matched to a model's symbols and checked against its setting."""
+
+from collections.abc import Sequence
+from numbers import Real
+from typing import Any
+
+import numpy as np
+from numpy import ndarray as Array
+
+from mlebook.fitting import FitError, read_columns
+from mlebook.fitting.errors import listed
+from mlebook.fitting.tables import Column, names_of
+from mlebook.modelling.statement import Quantity
+from mlebook.modelling.terms import as_float
+from mlebook.notation.domains import Domain
+from mlebook.notation.tree import Size
+
+
+def plain_key(key: object) -> str:
+    r"""x_1, x1 and x_{1} are one key, and so are \sigma^2 and sigma2."""
+    return "".join(each for each in str(key) if each not in "\\_{}^ ")
+
+
+class Data:
+    """A column for each item of data, and the value of each size."""
+
+    def __init__(self, source: Any, quantities: Sequence[Quantity]) -> None:
+        if (keys := names_of(source)) is None:
+            raise FitError(f"The data are a {type(source).__name__}. Pass a dictionary or a frame of named columns.")
+        self.source, self.keys = source, keys
+        self.sizes: dict[str, int] = {}
+        self._origins: dict[str, str] = {}
+        found = {each: self._find(each) for each in quantities}
+        if absent := [each.key for each, values in found.items() if values is None]:
+            has = f" They have the {listed('key', keys)}." if keys else ""
+            raise FitError(
+                f"The data lack the {listed('key', absent)}.{has} Every name in the formula is data, "
+                "unless it is listed in `parameters`.",
+                columns=absent,
+            )
+        self.columns = {each: self._read(each, values) for each, values in found.items()}
+        for size in {each.sizes[0] for each in quantities if each.sizes}:
+            read_columns({each.key: self.columns[each] for each in quantities if each.sizes[:1] == (size,)})
+        for each, column in self.columns.items():
+            for size, length in zip(each.sizes, column.values.shape, strict=False):
+                self.note(size, length, repr(each.key))
+            _enforce(each, column)
+
+    def get(self, key: str) -> Any:
+        same = [key] if key in self.keys else [each for each in self.keys if plain_key(each) == plain_key(key)]
+        if same[1:] or self.keys.count(key) > 1:
+            raise FitError(f"The data have more than one column that could be {key!r}. Keep one.")
+        return self.source[same[0]] if same else None
+
+    def note(self, size: Size, length: int, origin: str) -> None:
+        """Learn a size from a length, or check it."""
+        if size.name and size.name not in self.sizes and length - size.offset > 0:
+            self.sizes[size.name], self._origins[size.name] = length - size.offset, origin
+        if length != self.length(size):
+            known = f", and {self._origins[size.name]} makes that {self.length(size)}" if size.name in self.sizes else ""
+            raise FitError(f"{origin} has a length of {length}, but the setting says {size}{known}.")
+
+    def length(self, size: Size) -> int:
+        return self.sizes.get(size.name, 0) + size.offset
+
+    def note_stated(self, name: str) -> None:
+        """A size may be given as a number, like any other datum."""
+        if isinstance(value := self.get(name), Real):
+            if not (value >= 1 and float(value).is_integer()):
+                raise FitError(f"{name!r} is {value}, but it is a size: a whole number, 1 or more.")
+            if self.sizes.setdefault(name, int(float(value))) != value:
+                raise FitError(f"{name!r} is {value}, but {self._origins[name]} makes it {self.sizes[name]}.")
+            self._origins.setdefault(name, repr(name))
+
+    def _find(self, quantity: Quantity) -> Any:
+        """x_{i2} is the key x_2, or else the second column of x."""
+        own, places = self.get(quantity.key), quantity.symbol.places
+        if own is not None or not any(places) or (family := self.get(quantity.family)) is None:
+            return own
+        try:
+            table = family.iloc if hasattr(family, "iloc") else np.asarray(family)
+            if np.ndim(family) == len(places):
+                picks = tuple(place - 1 if place else slice(None) for place in places)
+                return table[picks if picks[1:] else picks[0]]
+        except (IndexError, ValueError):
+            pass
+        return None
+
+    def _read(self, quantity: Quantity, source: Any) -> Column:
+        key, rank = quantity.key, len(quantity.sizes)
+        is_single = np.isscalar(source) or getattr(source, "ndim", 1) == 0
+        if rank > 2 and not is_single:
+            source = np.asarray(source)
+            shape, source = source.shape, source.reshape(len(source), -1)
+        column = read_columns({key: [np.asarray(source).item()] if is_single else source})[key]
+        values = column.values
+        if rank == 0 and (values == values.flat[0]).all():  # a frame can hold a constant only as a column
+            return column._replace(values=values.ravel()[:1], labels=None)
+        if rank == 1 and not is_single and values.shape[1:] in ((), (1,)):
+            return column._replace(values=values.reshape(-1))
+        if rank == 2 and not is_single:
+            return column._replace(values=values.reshape(len(values), -1))
+        if rank > 2 and not is_single and len(shape) == rank:
+            return column._replace(values=values.reshape(shape))
+        wanted = ["a single number", "{} numbers"][rank] if rank < 2 else "an array of shape " + " × ".join(["{}"] * rank)
+        found = "is a single number" if is_single else f"has shape {values.shape}"
+        raise FitError(f"{key!r} {found}, but the formula needs {wanted.format(*quantity.sizes)}.", columns=[key])
+
+
+def _enforce(quantity: Quantity, column: Column) -> None:
+    domain, values = quantity.symbol.variable.domain, column.values
+    wrong = np.zeros(values.shape, bool)
+    if domain.values:
+        wrong = np.logical_and.reduce([values != as_float(each) for each in domain.values])
+    if domain.lower:
+        wrong |= (np.less_equal if domain.lower.strict else np.less)(values, as_float(domain.lower.value))
+    if domain.upper:
+        wrong |= (np.greater_equal if domain.upper.strict else np.greater)(values, as_float(domain.upper.value))
+    if domain.integer and not domain.values and values.dtype.kind == "f":
+        wrong |= values != np.floor(values)
+    if not wrong.any():
+        return
+    first, allowed = float(values[wrong][0]), f"The setting allows only {_in_words(domain)}."
+    if not quantity.sizes:
+        raise FitError(f"{quantity.key!r} is {first:g}. {allowed}", columns=[quantity.key])
+    refuse(column, wrong, f"values outside the setting, such as {first:.12g},", allowed, [quantity.key])
+
+
+def refuse(column: Column, wrong: Array, problem: str, remedy: str, keys: Sequence[str]) -> None:
+    try:
+        column.refuse(wrong, problem, remedy)
+    except FitError as error:
+        raise FitError(str(error), columns=keys) from None
+
+
+def _in_words(domain: Domain) -> str:
+    if domain.values:
+        return " or ".join(f"{as_float(each):g}" for each in domain.values)
+    ends = [
+        f"{words[end.strict]} {as_float(end.value):g}"
+        for end, words in ((domain.lower, ("of at least", "above")), (domain.upper, ("of at most", "below")))
+        if end
+    ]
+    return f"{'whole ' * domain.integer}numbers {' and '.join(ends)}".rstrip()

@@ -1,0 +1,146 @@
+"""The shortest of a few ways to write a term: multiplied out, over one denominator, or in factors."""
+
+import math
+from collections import Counter
+from collections.abc import Callable
+from itertools import product as choices
+
+from mlebook.modelling.terms import ONE, Ix, Number, Term, add, bind, fresh, length, multiply, product, rename
+
+MAX_TERMS = 48  # nothing is multiplied out beyond this
+
+
+class Tidier:
+    def __init__(self) -> None:
+        self.done: dict[Term, Term] = {}
+
+    def __call__(self, term: Term) -> Term:
+        if term not in self.done:
+            self.done[term] = self._tidy(term)
+        return self.done[term]
+
+    def _tidy(self, term: Term) -> Term:
+        if term.op == "sum":
+            return self._summed(term.indices[0], term.args[0])
+        if term.op == "mul":  # a denominator, or a square, stays as the user wrote it
+            return product((self(base) if power == 1 else base, power) for base, power in term.parts.items())
+        if term.op not in ("add", "when"):
+            return term
+        term = term.map(self)
+        if not term.is_sum:
+            return term
+        forms = dict.fromkeys([term, expanded(term, _is_long), expanded(term, lambda _: True)])
+        options = [*map(_factored, forms), *map(_together, forms), self._merged(expanded(term, _has_sum))]
+        return min(options, key=lambda each: each.weight)
+
+    def _summed(self, index: Ix, body: Term) -> Term:
+        """What does not vary with the index comes out, and a delta picks out one term."""
+        outside, inside = [], []
+        for term in _separated(body, index):
+            if other := _picked(term, index):
+                outside.append(self(rename(term, {index: other})))
+            elif index not in term.free and term.scaled[1].op != "variable":  # x_i - m stays whole
+                outside.append(self(term) * length(index))
+            else:
+                inside.append(term)
+        return add(*outside, bind("sum", index, self(add(*inside))))
+
+    def _merged(self, term: Term) -> Term:
+        """With its sums over one range as one sum."""
+        bodies: dict[Ix, list[Term]] = {}
+        others = []
+        for each in term.terms:
+            sums = [base for base, power in each.factors.items() if base.op == "sum" and power == 1]
+            if len(sums) == 1:
+                index = fresh(sums[0].indices[0], term.free)
+                body = rename(sums[0].args[0], {sums[0].indices[0]: index})
+                bodies.setdefault(index, []).append(each / sums[0] * body)
+            else:
+                others.append(each)
+        if all(len(each) == 1 for each in bodies.values()):
+            return term
+        return add(*others, *(self._summed(index, add(*each)) for index, each in bodies.items()))
+
+
+def _separated(body: Term, index: Ix) -> list[Term]:
+    """Its terms, multiplied out as far as is needed to free each delta of this index."""
+
+    def has_delta(term: Term) -> bool:
+        is_own = term.op == "delta" and index in term.indices
+        return is_own or (term.op in ("add", "mul") and any(map(has_delta, term.args)))
+
+    scale, rest = body.scaled
+    return [each * scale for each in expanded(rest, has_delta).terms]
+
+
+def _picked(term: Term, index: Ix) -> Ix | None:
+    for base in term.factors:
+        if base.op == "delta" and index in base.indices and index.skips == (0, 0):
+            (other,) = set(base.indices) - {index}
+            if other.base != index and not other.shift:
+                return other
+    return None
+
+
+def _has_sum(bracket: Term) -> bool:
+    return any(base.op == "sum" for each in bracket.args for base in each.factors)
+
+
+def _is_long(bracket: Term) -> bool:
+    """Not so x - m or 1 - p, which read as one quantity."""
+    return bracket.weight > 3 and not all(each.op in ("variable", "named", "sum") for each in bracket.args)
+
+
+def expanded(term: Term, is_opened: Callable[[Term], bool]) -> Term:
+    if term.op == "add":
+        return add(*(expanded(each, is_opened) * c for each, c in term.parts.items()))
+    if term.op != "mul":
+        return term
+    lists = [
+        expanded(base, is_opened).terms if power == 1 and base.is_sum and is_opened(base) else [base**power]
+        for base, power in term.parts.items()
+    ]
+    if not 1 < math.prod(map(len, lists)) <= MAX_TERMS:
+        return term
+    return add(*(multiply(*each) for each in choices(*lists)))
+
+
+def _common(terms: list[Term]) -> Term:
+    shared: dict[Term, Number] = {}
+    for base in terms[0].factors:
+        powers = [each.factors.get(base, 0) for each in terms]
+        if min(powers) > 0 or max(powers) < 0:
+            shared[base] = min(powers, key=abs)
+    return product(shared.items())
+
+
+def _factored(term: Term) -> Term:
+    """Take out what all the terms share; then group those that share the commonest factor, if that is shorter."""
+    if not term.is_sum:
+        return term
+    if (common := _common(term.terms)) != ONE:
+        inner = _factored(add(*(each / common for each in term.terms)))
+        return min(term, common * inner, key=lambda each: each.weight - bool(common.free and each is not term))
+    counts = Counter((base, power > 0) for each in term.args for base, power in each.factors.items())
+    if not (shared := [key for key, times in counts.items() if times > 1]):
+        return term
+    base, is_above = max(shared, key=lambda key: (counts[key] - 1) * key[0].weight)
+    group = [each for each in term.terms if each.factors.get(base, 0) * (1 if is_above else -1) > 0]
+    rest = [each for each in term.terms if each not in group]
+    parts = _factored(add(*group)), _factored(add(*rest))
+    return min(term, add(*parts[:: 1 if term.terms[0] in group else -1]), key=lambda each: each.weight)
+
+
+def _together(term: Term) -> Term:
+    """Over one denominator."""
+    if not term.is_sum:
+        return term
+    common, below = _common(term.terms), dict[Term, Number]()
+    terms = [each / common for each in term.terms]
+    for base, power in (pair for each in terms for pair in each.factors.items() if pair[1] < 0):
+        below[base] = max(below.get(base, 0), -power)
+    if not below:
+        return term
+    bottom = product(below.items())
+    top = expanded(add(*(each * bottom for each in terms)), lambda _: True)
+    return common * _factored(top) / bottom

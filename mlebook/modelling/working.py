@@ -1,0 +1,140 @@
+"""The lines of a model's derivation: its log-likelihood, gradient and Hessian."""
+
+import re
+from collections.abc import Iterator
+from itertools import combinations_with_replacement
+from typing import NamedTuple
+
+from mlebook.book.library import WrittenStep
+from mlebook.modelling.calculus import By, Calculus
+from mlebook.modelling.logs import with_logs_split
+from mlebook.modelling.printing import SCALAR, NoArray, Printer, Sides
+from mlebook.modelling.statement import Quantity, Statement
+from mlebook.modelling.terms import ONE, Ix, Term
+
+_SPARE_INDICES = "jklmtin"
+
+
+class Line(NamedTuple):
+    """A step, and how to find each entry of a derivative in its right side."""
+
+    step: WrittenStep
+    by: tuple[By, ...]
+    letters: dict[Ix, str]
+    sides: Sides
+
+
+class Working:
+    def __init__(self, statement: Statement) -> None:
+        self.statement, names = statement, statement.names
+        self.calculus = Calculus([each.symbol for each in statement.parameters], statement.signs, names)
+        own, used = statement.symbols(), statement.naming.letters
+        spare = [each for each in _SPARE_INDICES if each not in own]
+        self.printer = Printer(used, spare, own, names.spare(r"\phi", r"\varphi"))
+        self.calculus.note_shares(statement.formula)
+        loglik = self.calculus.tidy(
+            self.calculus.abbreviated(with_logs_split(statement.formula, statement.signs))
+        )
+        self.terms: list[Term] = []
+        self.lines = [self._line(loglik, (), "log-likelihood", self._opening(loglik)), *self._derivatives(loglik)]
+        self.given = [*((line, "") for line in statement.given), *self._additions()]
+
+    def _opening(self, loglik: Term) -> str:
+        had, has = (sum(each.op == "log" for each in term.walk()) for term in (self.statement.formula, loglik))
+        if had != has:
+            return "The log of a product is a sum of logs, and a log brings down an exponent."
+        return "The log-likelihood, which is defined throughout the setting."
+
+    def _derivatives(self, loglik: Term) -> Iterator[Line]:
+        slopes, tidy, slope = {}, self.calculus.tidy, self.calculus.slope
+        for each in self.statement.parameters:
+            by = By(each.symbol, each.indices(), each.is_squared)
+            slopes[each] = by, tidy(slope(loglik, by))
+            reason = f"The gradient: differentiate by ${self._whole(by)}$, with any other parameter held fixed."
+            yield self._line(slopes[each][1], (by,), f"gradient-{each.key}", reason)
+        for first, second in combinations_with_replacement(self.statement.parameters, 2):
+            before, term = slopes[first]
+            by = By(second.symbol, second.indices(before.indices), second.is_squared)
+            again = "again" if first is second else f"by ${self._whole(by)}$"
+            reason = f"The Hessian: differentiate the slope in ${self._whole(before)}$ {again}."
+            yield self._line(tidy(slope(term, by)), (before, by), f"hessian-{first.key}-{second.key}", reason)
+
+    def _line(self, term: Term, by: tuple[By, ...], label: str, reason: str) -> Line:
+        """With vectors whole if that can be done, and otherwise by component."""
+        vectors = [each.indices[-1] for each in by if _is_vector(each)]
+        try:
+            letters, sides, right = self._written(term, by, Sides(*vectors))
+        except NoArray:
+            letters, sides, right = self._written(term, by, SCALAR)
+        self.terms.append(term)
+        label = re.sub("[^a-zA-Z0-9]+", "-", label)
+        return Line(WrittenStep(label, self._left(by, letters, sides), "=", right, reason, False), by, letters, sides)
+
+    def _written(self, term: Term, by: tuple[By, ...], sides: Sides) -> tuple[dict[Ix, str], Sides, str]:
+        letters = self.printer.lettered([index for each in by for index in each.indices if index not in sides])
+        return letters, sides, self.printer.text(term, letters, sides)
+
+    def _left(self, by: tuple[By, ...], letters: dict[Ix, str], sides: Sides) -> str:
+        head = self.statement.head
+        names = [self._name(each, letters, sides) for each in by]
+        if not by:
+            return head
+        if any(sides) and len(set(names)) == 1:
+            return rf"\nabla{'^2' * (len(by) - 1)}_{{{names[0]}}} {head}"
+        if not names[1:]:
+            return rf"\frac{{\partial {head}}}{{\partial {names[0]}}}"
+        if names[0] == names[1]:
+            return rf"\frac{{\partial^2 {head}}}{{\partial {_grouped(names[0])}^2}}"
+        second = rf"{_grouped(names[1])}^\top" if sides.column else names[1]
+        return rf"\frac{{\partial^2 {head}}}{{\partial {names[0]} \, \partial {second}}}"
+
+    def _name(self, by: By, letters: dict[Ix, str], sides: Sides) -> str:
+        own = Sides(by.indices[-1]) if by.indices and by.indices[-1] in sides else SCALAR
+        return self.printer.variable(by.symbol, by.indices, letters, own) + "^2" * by.is_squared
+
+    def _whole(self, by: By) -> str:
+        sides = Sides(by.indices[-1]) if _is_vector(by) else SCALAR
+        return self._name(by, self.printer.lettered([each for each in by.indices if each not in sides]), sides)
+
+    def _additions(self) -> Iterator[tuple[str, str]]:
+        """What the lines need beyond the user's setting."""
+        statement, printer = self.statement, self.printer
+        for each in statement.parameters:
+            yield from self._interior(each)
+        declared = statement.setting.declared.variables
+        for each in statement.quantities.values():
+            if each.symbol in statement.rooted and not each.symbol.variable.domain.lower:
+                yield f"{self._entry(each)} > 0", "the positive root"
+            elif each.symbol.variable.name not in declared:
+                yield rf"{self._entry(each)} \in \mathbb{{R}}", "as nothing else is said of it"
+        yield statement.definition, "the log-likelihood"
+        parts = {part for term in self.terms for part in term.walk()}
+        if any(part.op == "phi" for part in parts):
+            yield rf"{printer.bell}(z) := \frac{{1}}{{\sqrt{{2 \pi}}}} \exp(-z^2 / 2)", "the standard normal density"
+        labels = {part.data for part in parts if part.op == "named"}
+        for name, meaning in statement.names.invented.values():
+            if name.data in labels:
+                letters = printer.lettered(name.indices)
+                yield f"{printer.text(name, letters)} := {printer.text(name.args[0], letters)}", meaning
+
+    def _entry(self, quantity: Quantity) -> str:
+        indices = quantity.indices()
+        return self.printer.variable(quantity.symbol, indices, self.printer.lettered(indices))
+
+    def _interior(self, parameter: Quantity) -> Iterator[tuple[str, str]]:
+        domain = parameter.symbol.variable.domain
+        for end, relation in ((domain.lower, ">"), (domain.upper, "<")):
+            if end and not end.strict:
+                limit = self.printer.text(ONE * end.value, {})
+                yield f"{self._entry(parameter)} {relation} {limit}", "since derivatives are taken inside the range"
+
+
+def _is_vector(by: By) -> bool:
+    """Whether its last index runs down a column vector."""
+    variable = by.symbol.variable
+    is_column = variable.shape[1].is_one and not variable.shape[0].is_one
+    return is_column and not by.symbol.places[-1] and not by.is_squared
+
+
+def _grouped(name: str) -> str:
+    return f"({name})" if "^" in name else name
