@@ -32,7 +32,6 @@ from mlebook.modelling.terms import (
 )
 from mlebook.modelling.tidying import Tidier
 
-LONG = 4  # the weight above which a part that recurs in every line is given a name
 _SLOPES: dict[str, Callable[[Term, Term], Term]] = {
     "Phi": lambda _, x: Term("phi", x),
     "polygamma": lambda term, x: Term("polygamma", x, data=term.data + 1),
@@ -55,8 +54,8 @@ class By(NamedTuple):
 
 
 class Calculus:
-    def __init__(self, parameters: Collection[Symbol], signs: Signs, names: Names) -> None:
-        self.parameters, self.signs, self.names, self.tidy = set(parameters), signs, names, Tidier()
+    def __init__(self, parameters: Collection[Symbol], signs: Signs, names: Names, tidy: Tidier) -> None:
+        self.parameters, self.signs, self.names, self.tidy = set(parameters), signs, names, tidy
         self.shares: dict[Term, Term] = {}  # the names that they have, by their bodies
         self._slopes: dict[tuple[Term, By], Term] = {}
 
@@ -75,15 +74,25 @@ class Calculus:
         if term.op == "named" or not self.varies(term):
             return term
         term = term.map(self.abbreviated)
-        if term.op == "Phi" and term.args[0].weight > LONG:
+        if term.op == "gamma":
+            return term.map(self.tidy)
+        if term.op == "Phi" and _has_fraction(term.args[0]):
             scale, rest = term.args[0].scaled
             return Term("Phi", self.names.invent(rest, r"the argument of $\Phi$") * scale)
+        if term.op == "log" and self._is_unwieldy(term.args[0]):
+            return log(self.names.invent(term.args[0], "for short", "u", "v"))
         for base, exponent in term.parts.items() if term.op == "mul" else ():
+            if exponent == 2 and self._is_unwieldy(base):
+                return term / base**2 * self.names.invent(base, "for short", "u", "v") ** 2
             if exponent == -1 and base.is_sum and self._is_mixture(base):
                 inside = [each for each in base.terms if each.factors.items() <= term.parts.items()]
                 if part := max(inside, key=lambda each: len(each.factors), default=None):
                     return term * base / part * self._share(part, base)
         return term
+
+    def _is_unwieldy(self, term: Term) -> bool:
+        """Whether its derivatives would have fractions within fractions."""
+        return term.is_sum and bool(term.free) and _has_fraction(term) and not self._is_mixture(term)
 
     def slope(self, term: Term, by: By) -> Term:
         if by.symbol not in term.symbols:
@@ -151,14 +160,17 @@ class Calculus:
         body = name.args[0]
         if share := self._as_share(name.opened):
             part, total = share
-            if len(total.opened.terms) == 2:
+            if _is_pair(total):
                 return name * (ONE - name) * self._log_odds_slope(part, total.opened - part, by)
             return name * self.tidy(self.log_slope(part, by) - self._mean_slope(total, by, name))
         varying = [each for each in body.terms if self.varies(each)]
         if len(varying) == 1 and is_density(varying[0]) and self._is_smooth_in_logs(varying[0]):
             if not any(base.op == "Phi" for base in varying[0].factors):
                 return (name - (body - varying[0])) * self.tidy(self.log_slope(varying[0], by))
-        return self.tidy(self.slope(body, by))
+        slope = self.tidy(self.slope(body, by))
+        rest = slope / body  # the slope of z = (x - m) / s in s is -z / s
+        is_sound = all(rest.factors.get(base, 0) >= 0 or base in slope.factors and slope.factors[base] < 0 for base in body.factors)
+        return name * rest if is_sound and not body.is_sum and rest.weight < slope.weight else slope
 
     def _log_odds_slope(self, part: Term, other: Term, by: By) -> Term:
         return self.tidy(self.log_slope(part, by) - self.log_slope(other, by))
@@ -180,8 +192,7 @@ class Calculus:
         return mean(total.opened)
 
     def _share(self, part: Term, total: Term) -> Term:
-        is_pair = len(total.opened.terms) == 2 and all(each.op != "sum" for each in total.opened.terms)
-        for each in [part, total.opened - part] if is_pair else [part]:
+        for each in [part, total.opened - part] if _is_pair(total) else [part]:
             general, back = renumbered(each / total)
             if name := self.shares.get(self._key(general)):
                 return rename(name, back) if each is part else ONE - rename(name, back)
@@ -192,7 +203,7 @@ class Calculus:
     def _key(self, share: Term) -> Term:
         """The same for e^z / (1 + e^z) and 1 / (1 + e^-z)."""
         part, total = self._as_share(share.opened) or (share, ONE)
-        if len(total.opened.terms) != 2:
+        if not _is_pair(total):
             return without_names(share)
         odds = without_names(part / (total.opened - part))
         powers = {base: e for base, e in odds.factors.items() if base.op == "exp"}
@@ -225,6 +236,14 @@ class Calculus:
 
     def _is_smooth_in_logs(self, term: Term) -> bool:
         return all(self.signs.is_positive(base) for base in term.factors if self.varies(base))
+
+
+def _is_pair(total: Term) -> bool:
+    return len(total.opened.terms) == 2 and all(each.scaled[1].op != "sum" for each in total.opened.terms)
+
+
+def _has_fraction(term: Term) -> bool:
+    return any(power < 0 for each in term.scaled[1].terms for power in each.factors.values())
 
 
 def _opened(binder: Term, by: By) -> tuple[Ix, Term]:

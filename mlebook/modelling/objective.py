@@ -28,9 +28,7 @@ class Code:
         self.size_names = sorted(statement.sizes)
         self._stable = Stabiliser(statement.signs, {each.symbol for each in self.parameters})
         entries = [(entries[0][0] + fence, ()), *entries[1:]]
-        taken = {size.name for each in self.parameters for size in each.sizes}
-        firsts = (each.sizes[0] for each in self.data if each.sizes)
-        self.samples = list(dict.fromkeys(size for size in firsts if size.name not in taken))
+        self.samples = statement.samples
         self.rows, self.scores = next(iter(self.samples), None), None
         self.columns = [each for each in self.data if self.rows in each.sizes]
         try:

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from mlebook.latex.errors import NotationError
 from mlebook.latex.names import written
-from mlebook.modelling.terms import FIXED, HALF, Ix, Number, Symbol, Term
+from mlebook.modelling.terms import FIXED, HALF, ONE, Ix, Number, Symbol, Term
 from mlebook.notation.tree import Size
 
 Letters = Mapping[Ix, str]  # of the indices that are in force
@@ -155,6 +155,7 @@ class Printer:
                 return rf"\exp{bracketed(inner)}"
             case "log":
                 is_bare = first.op in ("variable", "named", "gamma", "Phi", "pi", "size") or inner.isdigit()
+                is_bare &= not inner.endswith(")!")
                 is_bare |= inner.startswith(r"\frac") and _closes_at_end(inner)
                 return rf"\log {inner}" if is_bare else rf"\log{bracketed(inner)}"
             case "abs":
@@ -194,7 +195,8 @@ class Printer:
         others = {each: letter for each, letter in letters.items() if each != index}
         inside = {**others, index: self.lettered([spare := index._replace(number=-2)], letters)[spare]}
         text = self.text(body, inside, sides)
-        text = rf"\left[ {text} \right]" if body.is_sum or text.startswith("-") else text
+        if body.is_sum or text.startswith("-"):
+            text = rf"\left[ {text} \right]" if "(" in text or _is_tall(text) else f"({text})"
         if term.op == "greatest":
             return rf"\max_{inside[index]} {text}"
         last = Size(index.size.name, index.size.offset - index.skips[1])
@@ -241,13 +243,13 @@ class Printer:
         return _transposed(text) if is_transposed else text
 
 
-def _rank(term: Term) -> int:
-    """Scalars come first, and operators last, so that none seems to take in what follows."""
-    if term.op == "named" and term.data.is_call:
-        return 30
+def _rank(term: Term) -> tuple[int, ...]:
+    """Constants come first, 1 - p follows p, and operators are last, so that none seems to take in what follows."""
+    if term.is_sum and term.weight == 1:
+        return (*_rank(max(term.args, key=lambda each: each != ONE)), 1)
     if term.op in _ORDER:
-        return 2 * _ORDER.index(term.op) + bool(term.free) if term.number is None else -1
-    return 40 if term.op in ("sum", "prod", "greatest") else 35 if term.op == "log" else 30
+        return 0, bool(term.free), _ORDER.index(term.op) if term.number is None else -1
+    return (3,) if term.op in ("sum", "prod", "greatest") else (2,) if term.op == "log" else (1,)
 
 
 def _joined(front: str, factors: list[tuple[Term, str]]) -> str:

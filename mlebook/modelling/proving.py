@@ -13,6 +13,7 @@ from mlebook.modelling.working import Line, Working
 from mlebook.notation import Link, Setting
 from mlebook.proof import Step
 from mlebook.proof.checker import judge
+from mlebook.proof.findings import examine
 
 
 @dataclass(frozen=True, repr=False)
@@ -32,15 +33,15 @@ def prove(working: Working) -> tuple[ModelDerivation, list[Entry]]:
     vars(derivation)["steps"] = tuple(_judged(working, links, setting))  # so that it does not prove them again
     statement = working.statement
     lowering = Lowering(statement.sizes, lambda _, body: Term("named", body), statement.numerals)
-    return derivation, [_entry(line, link, lowering) for line, link in zip(working.lines, links, strict=True)]
+    return derivation, [_entry(line, link, lowering) for line, link in zip(working.lines, links, strict=True) if line.is_run]
 
 
 def _judged(working: Working, links: list[Link], setting: Setting) -> Iterator[Step]:
     for line, link in zip(working.lines, links, strict=True):
         step = judge(link, setting)
-        if not line.by and step.provided:
-            lines = " and ".join(step.provided)
-            raise NotationError(f"the log-likelihood is not defined throughout the setting; add {lines} to `given`")
+        if not line.by and step.needs and (found := examine(link.problem)) and found.search.undefined:
+            lines = " and ".join(step.provided or [each.replace("$", "") for each in step.needs[:3]])
+            raise NotationError(f"the log-likelihood is undefined in part of the setting: it needs {lines}. Say so in `given`")
         yield replace(step, label=line.step.label, reason=line.step.reason)
 
 

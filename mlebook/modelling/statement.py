@@ -7,11 +7,13 @@ from functools import partial
 
 from mlebook.latex.errors import NotationError
 from mlebook.latex.names import Name, written
+from mlebook.latex.syntax import Syntax
 from mlebook.modelling.lowering import Lowering, is_numeral
 from mlebook.modelling.naming import Names
 from mlebook.modelling.signs import Signs
 from mlebook.modelling.terms import FIXED, ONE, ZERO, Ix, Symbol, Term, bind, fresh, without_names
 from mlebook.notation import Setting
+from mlebook.notation.setting import undeclared
 from mlebook.notation.statements import sound_chains
 from mlebook.notation.tree import Problem, Size, Variable, in_words
 
@@ -58,20 +60,28 @@ class Condition:
 
 class Statement:
     def __init__(self, loglik: str, given: Sequence[str], parameters: Sequence[str]) -> None:
-        formula, self.given = _formula(loglik), list(given)
+        side, self.given = _formula(loglik), list(given)
+        formula = side.source
         self.names = Names(Setting(given), [formula, *given], [])
         self.head = self.names.spare(*_HEADS)
         self.definition = f"{self.head} := {formula}"
-        problem = self.names.setting.expression(formula)  # first alone, so that errors point into it
+        link = self.names.setting.side(side)  # first alone, so that errors point into it
+        problem = link.problem
         if not problem.claim.left.is_scalar:
             shape = in_words(problem.claim.left.shape)
             raise NotationError(f"a log-likelihood must be a scalar, but this is {shape}", loglik)
         self.names.setting = self.setting = Setting([*given, self.definition])
         self.sizes = set(problem.sizes)
         self._read(problem, loglik)
+        for each in (each.variable for each in self.quantities):
+            if each.lengths and each.name in link.undeclared:
+                raise undeclared(link.undeclared[each.name])
         self.parameters = self._parameters(parameters)
         chosen = {each.symbol for each in self.parameters}
         self.data = [each for each in self.quantities.values() if each.symbol not in chosen]
+        taken = {size.name for each in self.parameters for size in each.sizes}
+        firsts = (each.sizes[0] for each in self.data if each.sizes)
+        self.samples = list(dict.fromkeys(size for size in firsts if size.name not in taken))  # counts of rows
         self.rooted = {each.symbol for each in self.parameters if self._is_root(each)}
         self.signs = Signs(self._positive(), chosen)
         keys = [each.key for each in (*self.parameters, *self.data)]
@@ -187,12 +197,12 @@ class Statement:
         return {name.letter for name in names if not (name.font or name.accents)} | self.sizes
 
 
-def _formula(text: str) -> str:
+def _formula(text: str) -> Syntax:
     r"""Without any "\ell(\theta) =" before it."""
     chain, *others = sound_chains(text)
     if others or chain.beside or [sign.value for sign in chain.signs] not in ([], ["="], [":="]):
         raise chain.whole.error("expected one expression for the log-likelihood; conditions belong in `given`")
-    return chain.sides[-1].source
+    return chain.sides[-1]
 
 
 def is_sign_of(condition: Condition, symbol: Symbol) -> bool:

@@ -2,17 +2,27 @@
 
 import math
 from collections import Counter
-from collections.abc import Callable
+from collections.abc import Callable, Collection
 from itertools import product as choices
 
 from mlebook.modelling.terms import ONE, Ix, Number, Term, add, bind, fresh, length, multiply, product, rename
+from mlebook.notation.tree import Size
 
 MAX_TERMS = 48  # nothing is multiplied out beyond this
 
 
 class Tidier:
-    def __init__(self) -> None:
+    def __init__(self, samples: Collection[Size]) -> None:
+        """Sums over the `samples` are kept out of brackets: n/σ + ..., and not (n + ...)/σ."""
+        self.samples = {each.name or each for each in samples}
         self.done: dict[Term, Term] = {}
+
+    def _has_total(self, term: Term) -> bool:
+        if term.op in ("add", "mul"):
+            return any(map(self._has_total, term.args))
+        if term.op == "sum":
+            return (term.indices[0].size.name or term.indices[0].size) in self.samples
+        return False
 
     def __call__(self, term: Term) -> Term:
         if term not in self.done:
@@ -23,15 +33,20 @@ class Tidier:
         if term.op == "sum":
             return self._summed(term.indices[0], term.args[0])
         if term.op == "mul":  # a denominator, or a square, stays as the user wrote it
-            return product((self(base) if power == 1 else base, power) for base, power in term.parts.items())
-        if term.op not in ("add", "when"):
-            return term
-        term = term.map(self)
+            term = product((self(base) if power == 1 else base, power) for base, power in term.parts.items())
+        elif term.op in ("add", "when"):
+            term = term.map(self)
+        if self._has_total(term):
+            flat = expanded(term, self._has_total)
+            if flat.scaled[1].is_sum:
+                flat = add(*(each * flat.scaled[0] for each in flat.scaled[1].terms))
+            return min(flat, self._merged(flat), key=lambda each: each.weight)
         if not term.is_sum:
             return term
         forms = dict.fromkeys([term, expanded(term, _is_long), expanded(term, lambda _: True)])
-        options = [*map(_factored, forms), *map(_together, forms), self._merged(expanded(term, _has_sum))]
-        return min(options, key=lambda each: each.weight)
+        plain = _factored(term)  # which shows where each part came from, so another must be well shorter
+        other = min([*map(_factored, forms), *map(_together, forms)], key=lambda each: each.weight)
+        return other if other.weight < 0.85 * plain.weight else plain
 
     def _summed(self, index: Ix, body: Term) -> Term:
         """What does not vary with the index comes out, and a delta picks out one term."""
@@ -50,8 +65,8 @@ class Tidier:
         bodies: dict[Ix, list[Term]] = {}
         others = []
         for each in term.terms:
-            sums = [base for base, power in each.factors.items() if base.op == "sum" and power == 1]
-            if len(sums) == 1:
+            sums = [base for base, power in each.factors.items() if base.op == "sum" and self._has_total(base)]
+            if len(sums) == 1 and each.factors[sums[0]] == 1:
                 index = fresh(sums[0].indices[0], term.free)
                 body = rename(sums[0].args[0], {sums[0].indices[0]: index})
                 bodies.setdefault(index, []).append(each / sums[0] * body)
@@ -80,10 +95,6 @@ def _picked(term: Term, index: Ix) -> Ix | None:
             if other.base != index and not other.shift:
                 return other
     return None
-
-
-def _has_sum(bracket: Term) -> bool:
-    return any(base.op == "sum" for each in bracket.args for base in each.factors)
 
 
 def _is_long(bracket: Term) -> bool:

@@ -10,9 +10,12 @@ from mlebook.modelling.calculus import By, Calculus
 from mlebook.modelling.logs import with_logs_split
 from mlebook.modelling.printing import SCALAR, NoArray, Printer, Sides
 from mlebook.modelling.statement import Quantity, Statement
-from mlebook.modelling.terms import ONE, Ix, Term
+from mlebook.modelling.terms import ONE, ZERO, Ix, Symbol, Term, renumbered
+from mlebook.modelling.tidying import Tidier
+from mlebook.notation.tree import Size
 
 _SPARE_INDICES = "jklmtin"
+MOST_PARTS = 6
 
 
 class Line(NamedTuple):
@@ -22,12 +25,14 @@ class Line(NamedTuple):
     by: tuple[By, ...]
     letters: dict[Ix, str]
     sides: Sides
+    is_run: bool  # whether code is made from it
 
 
 class Working:
     def __init__(self, statement: Statement) -> None:
         self.statement, names = statement, statement.names
-        self.calculus = Calculus([each.symbol for each in statement.parameters], statement.signs, names)
+        symbols = [each.symbol for each in statement.parameters]
+        self.calculus = Calculus(symbols, statement.signs, names, Tidier(statement.samples))
         own, used = statement.symbols(), statement.naming.letters
         spare = [each for each in _SPARE_INDICES if each not in own]
         self.printer = Printer(used, spare, own, names.spare(r"\phi", r"\varphi"))
@@ -36,7 +41,8 @@ class Working:
             self.calculus.abbreviated(with_logs_split(statement.formula, statement.signs))
         )
         self.terms: list[Term] = []
-        self.lines = [self._line(loglik, (), "log-likelihood", self._opening(loglik)), *self._derivatives(loglik)]
+        self.lines = [self._line(loglik, (), "log-likelihood", self._opening(loglik))]
+        self.lines += [*self._chain_rule(loglik), *self._derivatives(loglik)]
         self.given = [*((line, "") for line in statement.given), *self._additions()]
 
     def _opening(self, loglik: Term) -> str:
@@ -44,6 +50,21 @@ class Working:
         if had != has:
             return "The log of a product is a sum of logs, and a log brings down an exponent."
         return "The log-likelihood, which is defined throughout the setting."
+
+    def _chain_rule(self, loglik: Term) -> list[Line]:
+        """The slopes of the parts that have names, unless they are so many that they would bury the rest."""
+        named = (part for part in loglik.walk() if part.op == "named" and not part.data.is_call)
+        found = []
+        for name in dict.fromkeys(renumbered(each)[0] for each in named):
+            for each in self.statement.parameters if set(name.indices) == name.free else ():
+                by = By(each.symbol, each.indices(name.indices), each.is_squared)
+                if (slope := self.calculus.tidy(self.calculus.slope(name, by))) != ZERO:
+                    found.append((name, by, slope))
+        reason = "From its definition, ready for the chain rule."
+        return [
+            self._line(slope, (by,), f"part-{at}", reason, name)
+            for at, (name, by, slope) in enumerate(found if len(found) <= MOST_PARTS else [], 1)
+        ]
 
     def _derivatives(self, loglik: Term) -> Iterator[Line]:
         slopes, tidy, slope = {}, self.calculus.tidy, self.calculus.slope
@@ -59,23 +80,24 @@ class Working:
             reason = f"The Hessian: differentiate the slope in ${self._whole(before)}$ {again}."
             yield self._line(tidy(slope(term, by)), (before, by), f"hessian-{first.key}-{second.key}", reason)
 
-    def _line(self, term: Term, by: tuple[By, ...], label: str, reason: str) -> Line:
+    def _line(self, term: Term, by: tuple[By, ...], label: str, reason: str, part: Term | None = None) -> Line:
         """With vectors whole if that can be done, and otherwise by component."""
         vectors = [each.indices[-1] for each in by if _is_vector(each)]
+        indices = [*(part.indices if part else ()), *(index for each in by for index in each.indices)]
         try:
-            letters, sides, right = self._written(term, by, Sides(*vectors))
+            letters, sides, right = self._written(term, indices, Sides(*vectors))
         except NoArray:
-            letters, sides, right = self._written(term, by, SCALAR)
+            letters, sides, right = self._written(term, indices, SCALAR)
+        left = self._left(self.printer.text(part, letters) if part else self.statement.head, by, letters, sides)
         self.terms.append(term)
         label = re.sub("[^a-zA-Z0-9]+", "-", label)
-        return Line(WrittenStep(label, self._left(by, letters, sides), "=", right, reason, False), by, letters, sides)
+        return Line(WrittenStep(label, left, "=", right, reason, False), by, letters, sides, not part)
 
-    def _written(self, term: Term, by: tuple[By, ...], sides: Sides) -> tuple[dict[Ix, str], Sides, str]:
-        letters = self.printer.lettered([index for each in by for index in each.indices if index not in sides])
+    def _written(self, term: Term, indices: list[Ix], sides: Sides) -> tuple[dict[Ix, str], Sides, str]:
+        letters = self.printer.lettered([index for index in indices if index not in sides])
         return letters, sides, self.printer.text(term, letters, sides)
 
-    def _left(self, by: tuple[By, ...], letters: dict[Ix, str], sides: Sides) -> str:
-        head = self.statement.head
+    def _left(self, head: str, by: tuple[By, ...], letters: dict[Ix, str], sides: Sides) -> str:
         names = [self._name(each, letters, sides) for each in by]
         if not by:
             return head
@@ -101,12 +123,14 @@ class Working:
         statement, printer = self.statement, self.printer
         for each in statement.parameters:
             yield from self._interior(each)
-        declared = statement.setting.declared.variables
+        declared, reals = statement.setting.declared.variables, []
         for each in statement.quantities.values():
             if each.symbol in statement.rooted and not each.symbol.variable.domain.lower:
                 yield f"{self._entry(each)} > 0", "the positive root"
             elif each.symbol.variable.name not in declared:
-                yield rf"{self._entry(each)} \in \mathbb{{R}}", "as nothing else is said of it"
+                reals.append(self._entry(each))
+        if reals:
+            yield rf"{', '.join(dict.fromkeys(reals))} \in \mathbb{{R}}", "as nothing else is said"
         yield statement.definition, "the log-likelihood"
         parts = {part for term in self.terms for part in term.walk()}
         if any(part.op == "phi" for part in parts):
@@ -118,8 +142,11 @@ class Working:
                 yield f"{printer.text(name, letters)} := {printer.text(name.args[0], letters)}", meaning
 
     def _entry(self, quantity: Quantity) -> str:
-        indices = quantity.indices()
-        return self.printer.variable(quantity.symbol, indices, self.printer.lettered(indices))
+        """Any of its entries. To declare μ_1 itself would make it a name apart from the family μ_j."""
+        places, live = quantity.symbol.places, iter(quantity.indices())
+        indices = tuple(Ix(Size("", 0), axis) if place else next(live) for axis, place in enumerate(places))
+        symbol = Symbol(quantity.symbol.variable, (0,) * len(places))
+        return self.printer.variable(symbol, indices, self.printer.lettered(indices))
 
     def _interior(self, parameter: Quantity) -> Iterator[tuple[str, str]]:
         domain = parameter.symbol.variable.domain
