@@ -7,7 +7,7 @@ is log m + s. So e^z / (1 + e^z), Γ(a + b) / Γ(a) and φ(z) / Φ(z) are all sa
 from typing import NamedTuple
 
 from mlebook.modelling.signs import Signs
-from mlebook.modelling.terms import ONE, ZERO, Symbol, Term, add, bind, exp, log, multiply, product, when
+from mlebook.modelling.terms import ONE, ZERO, Number, Symbol, Term, add, bind, exp, log, multiply, product, when
 
 _IN_LOGS = {"gamma": "gammaln", "Phi": "log_ndtr"}
 
@@ -41,39 +41,44 @@ class Stabiliser:
             return self._log(term.args[0])
         if term.is_sum and (other := _complement(term)):
             return held(self.value(other))
-        if (term.is_sum and self._is_difference(term)) or (term.op == "mul" and self._may_overflow(term)):
-            return _plain(self.scaled(term))
-        if term.op == "power" and self.signs.is_positive(term.args[0]):
+        if term.op == "mul" and (risky := self._risky(term)):
+            rest = product((self.value(base), power) for base, power in term.parts.items() if base not in risky)
+            return rest * _plain(self.scaled(product(risky.items())))
+        if (term.is_sum and self._is_difference(term)) or (
+            term.op == "power" and self.signs.is_positive(term.args[0])
+        ):
             return _plain(self.scaled(term))
         return term.map(self.value)
 
-    def _may_overflow(self, term: Term) -> bool:
-        """Whether one factor may be huge where another is tiny."""
+    def _risky(self, term: Term) -> dict[Term, Number]:
+        """The factors to multiply by their scales, if one may be huge where another is tiny."""
         scaled = {
             base: power
             for base, power in term.parts.items()
-            if (power < 0 or not base.opened.is_sum or _complement(base.opened))
-            and (power < 0 or base.opened.op != "sum")
-            and self.scaled(base).scale != ZERO
+            if (power < 0 or not self._is_bracket(base.opened)) and self.scaled(base).scale != ZERO
         }
         wild = [base for base, power in scaled.items() if power < 0 or self.signs.span(base).high > 1]
-        return bool(wild) and (len(scaled) > 1 or scaled[wild[0]] != 1)
+        if not wild or list(scaled.values()) == [1]:
+            return {}
+        return {base: power for base, power in term.parts.items() if base in scaled or base in self._gates}
+
+    def _is_bracket(self, term: Term) -> bool:
+        return term.op == "sum" or (term.is_sum and not _complement(term) and not self._is_difference(term))
 
     def _log(self, term: Term) -> Term:
         mantissa, scale = self.scaled(term)
         coefficient, factors = mantissa.scaled[0], mantissa.factors
-        is_apart = coefficient > 0 and (scale != ZERO or len(factors) == 1 or self._is_positive(term))
-        if is_apart and (self._is_positive(term) or list(factors.values()) == [1]):
-            logs = (_log_of(base) * power for base, power in factors.items())
-            return add(log(ONE * coefficient), *logs, scale)
+        if coefficient > 0 and (self._is_positive(term) or list(factors.values()) in ([1], [-1])):
+            return add(log(ONE * coefficient), *(_log_of(base) * power for base, power in factors.items()), scale)
         return _log_of(mantissa) + scale
 
     def _is_positive(self, term: Term) -> bool:
-        """Whether each factor is, at every depth, so that the log of the mantissa can be split."""
+        """Whether each factor of its mantissa is, so that the log of that can be split."""
         term = term.opened
         if term.op == "mul" or (term.op == "add" and len(term.parts) == 1):
             return term.scaled[0] > 0 and all(map(self._is_positive, term.factors))
-        return self.signs.is_nonnegative(term) and (not term.is_sum or min(term.parts.values()) > 0 or self.scaled(term).scale == ZERO)
+        is_simple = not term.is_sum or min(term.parts.values()) > 0 or self.scaled(term).scale == ZERO
+        return is_simple and self.signs.is_nonnegative(term)
 
     def scaled(self, term: Term) -> Scaled:
         if term not in self._scaled:
@@ -155,7 +160,9 @@ class Stabiliser:
         top = parts[0].scale
         for each in parts[1:]:
             top = Term("maximum", top, each.scale)
-        if len(parts) == 2 and parts[0].mantissa == parts[1].mantissa:  # one of the two exponentials is 1
+        top = top if self.signs.is_positive(term) else _finite(top)
+        if top.args == tuple(each.scale for each in parts) and parts[0].mantissa == parts[1].mantissa:
+            # One of the two exponentials is 1, so this is ready for log1p.
             small = held(exp(parts[0].scale - top) * exp(parts[1].scale - top))
             return Scaled(parts[0].mantissa * (ONE + small), top)
         return Scaled(held(add(*(each.mantissa * exp(each.scale - top) for each in parts))), top)
@@ -169,11 +176,17 @@ class Stabiliser:
             return Scaled(bind("prod", index, mantissa), bind("sum", index, scale))
         mantissa, scale = self._summand(body)
         top = bind("greatest", index, scale) if index in scale.free else scale
+        top = top if self.signs.is_positive(term) else _finite(top)
         return Scaled(bind("sum", index, mantissa * exp(scale - top)), top)
 
 
 def _plain(scaled: Scaled) -> Term:
     return scaled.mantissa * exp(scaled.scale)
+
+
+def _finite(scale: Term) -> Term:
+    """Where every term of a sum is 0, any finite scale will do."""
+    return Term("maximum", scale, ONE * -(10**300))
 
 
 def _log_of(term: Term) -> Term:
