@@ -127,8 +127,9 @@ class Calculus:
                 return when(term.args[0], *(self.slope(each, by) for each in term.args[1:]))
         if term.op not in _SLOPES:
             raise NotationError(
-                f"the log-likelihood has a kink or a jump in {by.symbol.variable.name.whole}, from an absolute "
-                "value, a maximum or a condition. Newton's method and standard errors need two derivatives. "
+                f"the log-likelihood has a kink or a jump in {by.symbol.variable.name.whole}, from an "
+                "absolute value, a maximum or a condition. "
+                "Newton's method and standard errors need two derivatives. "
                 "If the condition is a bound on the parameter, state it in the setting"
             )
         return _SLOPES[term.op](term, term.args[0]) * self.slope(term.args[0], by)
@@ -164,12 +165,15 @@ class Calculus:
                 return name * (ONE - name) * self._log_odds_slope(part, total.opened - part, by)
             return name * self.tidy(self.log_slope(part, by) - self._mean_slope(total, by, name))
         varying = [each for each in body.terms if self.varies(each)]
-        if len(varying) == 1 and is_density(varying[0]) and self._is_smooth_in_logs(varying[0]):
-            if not any(base.op == "Phi" for base in varying[0].factors):
-                return (name - (body - varying[0])) * self.tidy(self.log_slope(varying[0], by))
+        is_one_density = len(varying) == 1 and is_density(varying[0]) and self._is_smooth_in_logs(varying[0])
+        if is_one_density and not any(base.op == "Phi" for base in varying[0].factors):
+            return (name - (body - varying[0])) * self.tidy(self.log_slope(varying[0], by))
         slope = self.tidy(self.slope(body, by))
         rest = slope / body  # the slope of z = (x - m) / s in s is -z / s
-        is_sound = all(rest.factors.get(base, 0) >= 0 or base in slope.factors and slope.factors[base] < 0 for base in body.factors)
+        is_sound = all(
+            rest.factors.get(base, 0) >= 0 or base in slope.factors and slope.factors[base] < 0
+            for base in body.factors
+        )
         return name * rest if is_sound and not body.is_sum and rest.weight < slope.weight else slope
 
     def _log_odds_slope(self, part: Term, other: Term, by: By) -> Term:

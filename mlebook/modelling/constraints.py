@@ -1,4 +1,4 @@
-"""What the setting's hypotheses ask: of the data alone, or of the parameters as a bound, a simplex or a region."""
+"""What the setting's hypotheses ask: of the data, or of the parameters as a bound, simplex or region."""
 
 from typing import NamedTuple
 
@@ -62,15 +62,24 @@ class Constraints:
         if len(entries) == 1 and entries[0].indices and total.op == "sum":
             summed = total.args[0]
             is_whole = summed.op == "variable" and summed.indices[-1:] == total.indices
-            is_total = is_whole and total.indices[0].skips == (0, 0) and len(summed.free) == len(summed.indices)
+            is_total = (
+                is_whole and total.indices[0].skips == (0, 0) and len(summed.free) == len(summed.indices)
+            )
         else:
             at = [list(self.parameters.values()).index(each) for each in members]
-            is_total = total == add(*entries) and not total.free and len(at) == max(at, default=0) - min(at, default=0) + 1 > 1
+            is_total = (
+                total == add(*entries)
+                and not total.free
+                and len(at) == max(at, default=0) - min(at, default=0) + 1 > 1
+            )
         ranges = (each.symbol.variable.domain for each in members)
         are_shares = all(
-            each.lower and each.lower.value == 0 and (not each.upper or each.upper.value >= 1) for each in ranges
+            each.lower and each.lower.value == 0 and (not each.upper or each.upper.value >= 1)
+            for each in ranges
         )
-        is_free = not any(each.is_squared or any(each in group for group in self.simplexes) for each in members)
+        is_free = not any(
+            each.is_squared or any(each in group for group in self.simplexes) for each in members
+        )
         if not (ONE in condition.holds.args and is_total and are_shares and is_free):
             raise NotationError(
                 f"a model cannot keep {condition.source} while it climbs. It can keep positive parameters, "

@@ -26,7 +26,9 @@ class Data:
 
     def __init__(self, source: Any, quantities: Sequence[Quantity]) -> None:
         if (keys := names_of(source)) is None:
-            raise FitError(f"The data are a {type(source).__name__}. Pass a dictionary or a frame of named columns.")
+            raise FitError(
+                f"The data are a {type(source).__name__}. Pass a dictionary or a frame of named columns."
+            )
         self.source, self.keys = source, keys
         self.sizes: dict[str, int] = {}
         self._origins: dict[str, str] = {}
@@ -47,7 +49,9 @@ class Data:
             _enforce(each, column)
 
     def get(self, key: str) -> Any:
-        same = [key] if key in self.keys else [each for each in self.keys if plain_key(each) == plain_key(key)]
+        same = (
+            [key] if key in self.keys else [each for each in self.keys if plain_key(each) == plain_key(key)]
+        )
         if same[1:] or self.keys.count(key) > 1:
             raise FitError(f"The data have more than one column that could be {key!r}. Keep one.")
         return self.source[same[0]] if same else None
@@ -57,7 +61,11 @@ class Data:
         if size.name and size.name not in self.sizes and length - size.offset > 0:
             self.sizes[size.name], self._origins[size.name] = length - size.offset, origin
         if length != self.length(size):
-            known = f", and {self._origins[size.name]} makes that {self.length(size)}" if size.name in self.sizes else ""
+            known = (
+                f", and {self._origins[size.name]} makes that {self.length(size)}"
+                if size.name in self.sizes
+                else ""
+            )
             raise FitError(f"{origin} has a length of {length}, but the setting says {size}{known}.")
 
     def length(self, size: Size) -> int:
@@ -66,7 +74,7 @@ class Data:
     def note_stated(self, name: str) -> None:
         """A size may be given as a number, like any other datum."""
         if isinstance(value := self.get(name), Real):
-            if not (value >= 1 and float(value).is_integer()):
+            if not (float(value) >= 1 and float(value).is_integer()):
                 raise FitError(f"{name!r} is {value}, but it is a size: a whole number, 1 or more.")
             if self.sizes.setdefault(name, int(float(value))) != value:
                 raise FitError(f"{name!r} is {value}, but {self._origins[name]} makes it {self.sizes[name]}.")
@@ -102,9 +110,15 @@ class Data:
             return column._replace(values=values.reshape(len(values), -1))
         if rank > 2 and not is_single and len(shape) == rank:
             return column._replace(values=values.reshape(shape))
-        wanted = ["a single number", "{} numbers"][rank] if rank < 2 else "an array of shape " + " × ".join(["{}"] * rank)
+        wanted = (
+            ["a single number", "{} numbers"][rank]
+            if rank < 2
+            else "an array of shape " + " × ".join(["{}"] * rank)
+        )
         found = "is a single number" if is_single else f"has shape {values.shape}"
-        raise FitError(f"{key!r} {found}, but the formula needs {wanted.format(*quantity.sizes)}.", columns=[key])
+        raise FitError(
+            f"{key!r} {found}, but the formula needs {wanted.format(*quantity.sizes)}.", columns=[key]
+        )
 
 
 def _enforce(quantity: Quantity, column: Column) -> None:
@@ -115,7 +129,9 @@ def _enforce(quantity: Quantity, column: Column) -> None:
     if domain.lower:
         wrong |= (np.less_equal if domain.lower.strict else np.less)(values, as_float(domain.lower.value))
     if domain.upper:
-        wrong |= (np.greater_equal if domain.upper.strict else np.greater)(values, as_float(domain.upper.value))
+        wrong |= (np.greater_equal if domain.upper.strict else np.greater)(
+            values, as_float(domain.upper.value)
+        )
     if domain.integer and not domain.values and values.dtype.kind == "f":
         wrong |= values != np.floor(values)
     if not wrong.any():

@@ -15,9 +15,7 @@ def with_logs_split(term: Term, signs: Signs) -> Term:
 
 def is_density(term: Term) -> bool:
     """Whether it has a factor that is simpler in logs."""
-    return any(
-        base.op in _SPLIT or (base.op == "named" and is_density(base.opened)) for base in term.factors
-    )
+    return any(base.op in _SPLIT or (base.op == "named" and is_density(base.opened)) for base in term.factors)
 
 
 def _comes_apart(factor: Term, signs: Signs) -> bool:

@@ -23,7 +23,7 @@ _UNFIT = {
 
 
 class Lowering:
-    """`naming` may wrap the term of each name, call or density. `numerals` are the axes that are never run over."""
+    """`naming` may wrap the term of each name, call or density. No sum runs along the `numerals` axes."""
 
     def __init__(
         self,

@@ -29,13 +29,15 @@ def model(loglik: str, given: Iterable[str] = (), parameters: Iterable[str] = ()
 
     `given` is a setting, as in `check`. `parameters` names what is to be estimated; every other name is data.
 
-    >>> waiting = model(r"n \log \lambda - \lambda \sum_{i=1}^n t_i", [r"\lambda > 0", "t_i > 0"], [r"\lambda"])
+    >>> waiting = model(r"n \log r - r \sum_{i=1}^n t_i", given=["r, t_i > 0"], parameters=["r"])
     >>> waiting.fit({"t": [1, 2, 6]}).coef.round(3)
     array([0.333])
     """
     lines, names = ([each] if isinstance(each, str) else list(each) for each in (given, parameters))
     if not all(isinstance(each, str) for each in (loglik, *lines, *names)):
-        raise TypeError("the log-likelihood, each line of the setting and each parameter must be a string of LaTeX")
+        raise TypeError(
+            "the log-likelihood, each line of the setting and each parameter must be a string of LaTeX"
+        )
     if isinstance(parameters, set | frozenset):
         raise TypeError("parameters must be a list, since `coef` follows their order")
     try:
@@ -74,8 +76,8 @@ class Model(Displayed):
     ) -> ModelFit:
         """Maximise the log-likelihood, or raise a FitError that names the parameters or the rows at fault.
 
-        `data` is a mapping or a frame. `start` gives some or all of the parameters by key, and `starts` is how
-        many climbs to make. `errors` and `clusters` are as in `mlebook.fit`.
+        `data` is a mapping or a frame. `start` gives some or all of the parameters by key, and `starts` is
+        how many climbs to make. `errors` and `clusters` are as in `mlebook.fit`.
         """
         self._insist_on_proof(allow_unproved)
         likelihood, columns, start = self._prepared(data, start)
@@ -87,7 +89,11 @@ class Model(Displayed):
                 remedy = "To fit from lines that are not proved, pass allow_unproved=True."
                 raise FitError(
                     f"The line for ${step.left}$ is {step.verdict}, so nothing was fitted. {step.message} "
-                    + ("That is a fault in mlebook; please report it." if step.verdict == "refuted" else remedy)
+                    + (
+                        "That is a fault in mlebook; please report it."
+                        if step.verdict == "refuted"
+                        else remedy
+                    )
                 )
 
     @np.errstate(all="ignore")
@@ -98,11 +104,15 @@ class Model(Displayed):
         objective = Objective(code, [column.values for column in data.columns.values()], data.sizes)
         results = self._evaluated(objective, data)
         for condition in self._constraints.on_data:
-            _check(condition, *next(results), data)
-        bounds = {each.symbol: free.range_of(each, each.symbol in statement.rooted) for each in statement.parameters}
+            _check(condition, next(results), data)
+        bounds = {
+            each.symbol: free.range_of(each, each.symbol in statement.rooted) for each in statement.parameters
+        }
         for limit, (values,) in zip(self._constraints.limits, results, strict=True):
             low, high = bounds[limit.symbol]
-            bounds[limit.symbol] = (max(low, values.max()), high) if limit.is_lower else (low, min(high, values.min()))
+            bounds[limit.symbol] = (
+                (max(low, values.max()), high) if limit.is_lower else (low, min(high, values.min()))
+            )
         likelihood = LogLikelihood(
             list(free.spread(statement.parameters, bounds, self._constraints.simplexes, data)),
             objective.value,
@@ -120,7 +130,9 @@ class Model(Displayed):
             data.note_stated(name)
         free.note_sizes(start, statement.parameters, data)
         for name in (each for each in sorted(statement.needed_sizes) if each not in data.sizes):
-            raise FitError(f"Nothing says how large {name} is. Add it to the data, as in {{..., {name!r}: 2}}.")
+            raise FitError(
+                f"Nothing says how large {name} is. Add it to the data, as in {{..., {name!r}: 2}}."
+            )
         for each in statement.fixed_places:
             if not 1 <= data.length(each[0]) <= data.length(each[1]):
                 raise FitError(f"The formula uses place {each[0]}, but {each[1]} is {data.length(each[1])}.")
@@ -135,7 +147,9 @@ class Model(Displayed):
         groups += [(each.value,) for each in self._constraints.limits]
         rows = self._code.rows
         orders = (
-            sorted({index for term in group for index in term.free}, key=lambda each: (each.size != rows, each))
+            sorted(
+                {index for term in group for index in term.free}, key=lambda each: (each.size != rows, each)
+            )
             for group in groups
         )
         return [
@@ -149,22 +163,26 @@ class Model(Displayed):
             yield objective.bound(program, block)(())
 
 
-def _check(condition: Condition, left: Any, right: Any, data: Data) -> None:
+def _check(condition: Condition, sides: tuple, data: Data) -> None:
     """An equation need hold only to rounding."""
-    compare = _COMPARE.get(condition.holds.data, lambda a, b: np.isclose(a, b, rtol=1e-9, atol=0))
-    if (wrong := ~compare(left, right)).any():
+    compare: Any = _COMPARE.get(condition.holds.data, lambda a, b: np.isclose(a, b, rtol=1e-9, atol=0))
+    if (wrong := np.asarray(~compare(*sides))).any():
         own = [each for each in data.columns if each.symbol in condition.holds.symbols]
         keys = [each.key for each in own]
         runs = {index.size for index in condition.holds.free if index.skips == (0, 0)}
         for each in own:
-            if each.sizes and each.sizes[0] in runs and wrong.shape[:1] == data.columns[each].values.shape[:1]:
+            if (
+                each.sizes
+                and each.sizes[0] in runs
+                and wrong.shape[:1] == data.columns[each].values.shape[:1]
+            ):
                 remedy = f"The setting says {condition.source}."
                 refuse(data.columns[each], wrong, "values outside the setting", remedy, keys)
         raise FitError(f"The data do not satisfy {condition.source}, which the setting says.", columns=keys)
 
 
 def _observations(code: Code, data: Data) -> dict[str, Column]:
-    """Where the rows are not simply added, the optimiser sees the data only to count them and to guess a start."""
+    """Where rows are not simply added, the optimiser sees them only to count them and to guess a start."""
     samples: Sequence[dict[str, Column]] = [
         {each.key: column for each, column in data.columns.items() if each.sizes[:1] == (size,)}
         for size in code.samples
@@ -172,4 +190,6 @@ def _observations(code: Code, data: Data) -> dict[str, Column]:
     if len(samples) < 2:
         return samples[0] if samples else {}
     firsts = [next(iter(each.values())).values for each in samples]
-    return {"data": Column(np.concatenate([each.reshape(len(each), -1)[:, 0] for each in firsts]), "the data")}
+    return {
+        "data": Column(np.concatenate([each.reshape(len(each), -1)[:, 0] for each in firsts]), "the data")
+    }

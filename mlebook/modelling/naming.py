@@ -33,7 +33,9 @@ class Names:
     def spare(self, *wanted: str) -> str:
         """A symbol that is not in use."""
         numbered = (rf"\mathrm{{{first}{second}}}" for first in "UVW" for second in "abcdefghijklmnop")
-        letter = next(each for options in (wanted, _LETTERS, numbered) for each in options if each not in self.taken)
+        letter = next(
+            each for options in (wanted, _LETTERS, numbered) for each in options if each not in self.taken
+        )
         self.taken.add(letter)
         return letter
 

@@ -1,4 +1,4 @@
-"""The proved lines as functions of the parameters and of a block of rows, which is what the optimiser takes."""
+"""The proved lines as functions of the parameters and of a block of rows, for the optimiser."""
 
 import math
 from collections.abc import Callable, Mapping, Sequence
@@ -97,7 +97,9 @@ class Objective:
         sizes = list(self.sizes)
         if self.rows is not None:
             sizes[self.rows] = len(next(iter(block.values()))) - self.offset
-        return program.bind([block[each] if isinstance(each, str) else each for each in self.data], sizes, self.sizes)
+        return program.bind(
+            [block[each] if isinstance(each, str) else each for each in self.data], sizes, self.sizes
+        )
 
     def _run(self, which: int, theta: Array, block: Block) -> tuple:
         last, run = self._kept[which]

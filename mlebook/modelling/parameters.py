@@ -61,7 +61,9 @@ def note_sizes(start: Any, parameters: Sequence[Quantity], data: Data) -> None:
         for key, value in one.items() if isinstance(one, Mapping) else ():
             for each in (each for each in parameters if plain_key(each.key) == plain_key(key)):
                 shape = np.asarray(value, object).shape
-                for size, length in zip(each.sizes, shape, strict=True) if len(shape) == len(each.sizes) else ():
+                for size, length in (
+                    zip(each.sizes, shape, strict=True) if len(shape) == len(each.sizes) else ()
+                ):
                     data.note(size, length, f"The start of {each.key!r}")
 
 
@@ -71,10 +73,14 @@ def renamed(start: Any, parameters: Sequence[Quantity], data: Data) -> Any:
         return [renamed(each, parameters, data) for each in start]
     if not isinstance(start, Mapping):
         return start
-    found = {}
+    found: dict[Any, Any] = {}
     for key, value in start.items():
         own = [each for each in parameters if plain_key(each.key) == plain_key(key)]
-        own = own or [each for each in parameters if plain_key(each.family) == plain_key(key) and any(each.symbol.places)]
+        own = own or [
+            each
+            for each in parameters
+            if plain_key(each.family) == plain_key(key) and any(each.symbol.places)
+        ]
         keys = [name for each in own for name in _row_keys(each, data)] or [key]
         is_one = np.isscalar(value) or (len(keys) == 1 and not any(each.sizes[1:] for each in own))
         if not is_one and np.asarray(value, object).shape[:1] != (len(keys),):

@@ -40,11 +40,14 @@ class Printer:
         """`letters` are the user's for each range, `own` their other symbols, and `bell` names φ."""
         self.letters, self.spare, self.own, self.bell = letters, spare, own, bell
 
-    def lettered(self, indices: Collection[Ix], letters: Letters = {}) -> dict[Ix, str]:
-        found = dict(letters)
+    def lettered(self, indices: Collection[Ix], letters: Letters | None = None) -> dict[Ix, str]:
+        found = dict(letters or {})
         for index in indices:
             others = [each for size, used in self.letters.items() if size != index.size for each in used]
-            options = [*self.letters.get(index.size, ()), *(each for each in self.spare if each not in others)]
+            options = [
+                *self.letters.get(index.size, ()),
+                *(each for each in self.spare if each not in others),
+            ]
             letter = next((each for each in (*options, *others) if each not in found.values()), None)
             if not letter:
                 raise NotationError("too few of the letters i, j, k, l, m, n and t are left for indices")
@@ -68,10 +71,16 @@ class Printer:
             return self._atom(rest, letters, sides)
         return "-" * (scale < 0) + self._product(Fraction(abs(scale)), term.factors, letters, sides)
 
-    def _product(self, scale: Fraction, factors: Mapping[Term, Number], letters: Letters, sides: Sides) -> str:
+    def _product(
+        self, scale: Fraction, factors: Mapping[Term, Number], letters: Letters, sides: Sides
+    ) -> str:
         """A fraction, then what is too tall or too long to go in it, then any vectors."""
-        arrays = sorted((each for each in factors if any(sides.of(each))), key=lambda each: not sides.of(each).row)
-        if any(factors[each] != 1 for each in arrays) or sum(sum(map(bool, sides.of(e))) for e in arrays) > sum(map(bool, sides)):
+        arrays = sorted(
+            (each for each in factors if any(sides.of(each))), key=lambda each: not sides.of(each).row
+        )
+        if any(factors[each] != 1 for each in arrays) or sum(
+            sum(map(bool, sides.of(e))) for e in arrays
+        ) > sum(map(bool, sides)):
             raise NoArray
         if falling := [each for each, power in factors.items() if each.op == "exp" and power < 0]:
             flipped = {Term("exp", each.args[0] * factors[each]): 1 for each in falling}
@@ -81,7 +90,9 @@ class Printer:
         above = {each: self._raised(each, factors[each], letters) for each in scalars if factors[each] > 0}
         below = {each: self._raised(each, -factors[each], letters) for each in scalars if factors[each] < 0}
         is_fraction = bool(below) or scale.denominator > 1
-        beside = [each for each, text in above.items() if not is_fraction or _is_tall(text) or each.op == "log"]
+        beside = [
+            each for each, text in above.items() if not is_fraction or _is_tall(text) or each.op == "log"
+        ]
         after = [(each, above.pop(each)) for each in beside]
         after += [(each, self._factor(each, letters, sides.of(each))) for each in arrays]
         if is_fraction:
@@ -91,7 +102,9 @@ class Printer:
             front = str(scale) * (scale != 1)
         return _joined(front, after)
 
-    def _line(self, scale: int, texts: dict[Term, str], factors: Mapping[Term, Number], letters: Letters) -> str:
+    def _line(
+        self, scale: int, texts: dict[Term, str], factors: Mapping[Term, Number], letters: Letters
+    ) -> str:
         """Above or below a fraction's bar, where a lone sum needs no brackets."""
         if scale == 1 and len(texts) == 1 and abs(factors[only := next(iter(texts))]) == 1:
             return self.text(only, letters)
@@ -127,7 +140,9 @@ class Printer:
             return f"I_{_braced(str(term.indices[0].size))}"
         if any(sides):
             raise NoArray
-        return self._function(term, letters) if term.op != "named" and term.args else self._leaf(term, letters)
+        return (
+            self._function(term, letters) if term.op != "named" and term.args else self._leaf(term, letters)
+        )
 
     def _leaf(self, term: Term, letters: Letters) -> str:
         places = [_place(each, letters) for each in term.indices]
@@ -181,7 +196,9 @@ class Printer:
         if (value.number, otherwise.number) == (1, 0):
             return rf"\mathbb{{1}}[{test}]"
         first, second = (self.text(each, letters, sides) for each in (value, otherwise))
-        return rf"\begin{{cases}} {first} & \text{{if }} {test} \\ {second} & \text{{otherwise}} \end{{cases}}"
+        return (
+            rf"\begin{{cases}} {first} & \text{{if }} {test} \\ {second} & \text{{otherwise}} \end{{cases}}"
+        )
 
     def _binder(self, term: Term, letters: Letters, sides: Sides) -> str:
         (index,), (body,) = term.indices, term.args
@@ -209,7 +226,9 @@ class Printer:
             return rf"\| {self.text(body.args[0], letters, Sides(index))} \|^2"
         if list(body.factors.values()) != [1, 1]:
             raise NoArray
-        left, right = sorted(body.factors, key=lambda each: (sides.row not in each.free, sides.column in each.free))
+        left, right = sorted(
+            body.factors, key=lambda each: (sides.row not in each.free, sides.column in each.free)
+        )
         if sides.row in right.free or sides.column in left.free:
             raise NoArray
         if sides.row:
@@ -218,7 +237,9 @@ class Printer:
             first = _transposed(self._factor(left, letters, Sides(index)))
         return f"{first} {self._factor(right, letters, Sides(index, sides.column))}"
 
-    def variable(self, symbol: Symbol, indices: tuple[Ix, ...], letters: Letters, sides: Sides = SCALAR) -> str:
+    def variable(
+        self, symbol: Symbol, indices: tuple[Ix, ...], letters: Letters, sides: Sides = SCALAR
+    ) -> str:
         variable, live = symbol.variable, iter(indices)
         every = [Ix(Size("", place), FIXED) if place else next(live) for place in symbol.places]
         members, components = every[: variable.axes], every[variable.axes :]
@@ -234,9 +255,15 @@ class Printer:
             is_transposed, components = sides != shape, []
         inner = [_place(each, letters) for each in components]
         if name.family == "^" or not name.lower:
-            upper = f"^{{({_script(script)})}}" if name.family == "^" else f"^{{{written(name.upper)}}}" * bool(name.upper)
+            upper = (
+                f"^{{({_script(script)})}}"
+                if name.family == "^"
+                else f"^{{{written(name.upper)}}}" * bool(name.upper)
+            )
             lower = written(name.lower) + _script(inner if name.family == "^" else script + inner)
-            text = str(name._replace(lower=(), upper=(), family="")) + f"_{_braced(lower)}" * bool(lower) + upper
+            text = (
+                str(name._replace(lower=(), upper=(), family="")) + f"_{_braced(lower)}" * bool(lower) + upper
+            )
         else:
             text = name.at(_script(script))
             text = f"({text})_{_braced(_script(inner))}" if inner else text
@@ -244,7 +271,7 @@ class Printer:
 
 
 def _rank(term: Term) -> tuple[int, ...]:
-    """Constants come first, 1 - p follows p, and operators are last, so that none seems to take in what follows."""
+    """Constants come first, and 1 - p follows p. Operators are last, so that none takes in what follows."""
     if term.is_sum and term.weight == 1:
         return (*_rank(max(term.args, key=lambda each: each != ONE)), 1)
     if term.op in _ORDER:
@@ -255,7 +282,9 @@ def _rank(term: Term) -> tuple[int, ...]:
 def _joined(front: str, factors: list[tuple[Term, str]]) -> str:
     texts = [front] * bool(front)
     for at, (term, text) in enumerate(factors, 1):
-        is_open = term.op in ("sum", "prod", "greatest", "log") and text.startswith(("\\sum", "\\prod", "\\max", "\\log"))
+        is_open = term.op in ("sum", "prod", "greatest", "log") and text.startswith(
+            ("\\sum", "\\prod", "\\max", "\\log")
+        )
         is_inner = term.op == "sum" and r"^\top" in text and not is_open
         texts.append(bracketed(text) if (is_open or is_inner) and at < len(factors) else text)
         if texts[-2:-1] and text[0].isdigit():

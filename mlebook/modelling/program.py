@@ -79,7 +79,9 @@ def _compiled(source: str) -> Callable[..., Callable[..., tuple]]:
 def _contract(left: np.ndarray, right: np.ndarray) -> np.ndarray:
     """The sum over the last axis of each."""
     length = left.shape[-1]
-    return (left.reshape(-1, length) @ right.reshape(-1, length).T).reshape(left.shape[:-1] + right.shape[:-1])
+    return (left.reshape(-1, length) @ right.reshape(-1, length).T).reshape(
+        left.shape[:-1] + right.shape[:-1]
+    )
 
 
 def polygamma(order: int, x: Any) -> Any:
@@ -153,7 +155,9 @@ class _Writer:
 
     def _ends(self, index: Ix, first: int) -> tuple[int, str]:
         """As a half-open range, if the first of all places is numbered `first`."""
-        return first + index.skips[0] + index.shift, self._size(index.size, first + index.shift - index.skips[1])
+        return first + index.skips[0] + index.shift, self._size(
+            index.size, first + index.shift - index.skips[1]
+        )
 
     def value(self, term: Term) -> Value:
         if term not in self.done:
@@ -202,7 +206,9 @@ class _Writer:
     def _places(self, index: Ix) -> Value:
         if index.number == FIXED:
             return self._line(f"np.float64({self._size(index.size)})", (), False)
-        return self._line("np.arange({}, {}, dtype=float)".format(*self._ends(index, 1)), (index.base,), False)
+        return self._line(
+            "np.arange({}, {}, dtype=float)".format(*self._ends(index, 1)), (index.base,), False
+        )
 
     def _variable(self, term: Term) -> Value:
         source = self.inputs[term.data]
@@ -214,7 +220,9 @@ class _Writer:
         axes, text = self._order(own), source.name + f"[{', '.join(picks)}]" * bool(picks)
         if own != list(axes):
             text = f"np.einsum({text}, {[axes.index(each) for each in own]}, {list(range(len(axes)))})"
-        return self._line(text if source.varies or not axes else f"np.ascontiguousarray({text})", axes, source.varies)
+        return self._line(
+            text if source.varies or not axes else f"np.ascontiguousarray({text})", axes, source.varies
+        )
 
     def _turn(self, value: Value) -> tuple:
         """Small arrays meet first, and data before parameters, so that the least is done at each call."""
@@ -263,7 +271,9 @@ class _Writer:
             others = varying[:at] + varying[at + 1 :]
             if others and all(set(each.axes) & set(last.axes) == {index} for each in others):
                 return self._multiplied([self._contracted(index, self._multiplied(others), last), *fixed])
-        return self._multiplied([self._reduced("sum", index, self._multiplied(varying or [self._number(1)])), *fixed])
+        return self._multiplied(
+            [self._reduced("sum", index, self._multiplied(varying or [self._number(1)])), *fixed]
+        )
 
     def _contracted(self, index: Ix, left: Value, right: Value) -> Value:
         rests = [tuple(each for each in value.axes if each != index) for value in (left, right)]
@@ -279,4 +289,6 @@ class _Writer:
         if index not in body.axes:
             body = self._apply("{} + 0 * {}", body, self._places(index))
         rest = tuple(each for each in body.axes if each != index)
-        return self._line(f"{_REDUCTIONS[op]}.reduce({body.name}, {body.axes.index(index)})", rest, body.varies)
+        return self._line(
+            f"{_REDUCTIONS[op]}.reduce({body.name}, {body.axes.index(index)})", rest, body.varies
+        )

@@ -1,13 +1,27 @@
 """A term rewritten so that it neither overflows nor cancels.
 
-Whatever may be huge or tiny is carried as m·exp(s). Products add their s, sums take out the largest, and a log
-is log m + s. So e^z / (1 + e^z), Γ(a + b) / Γ(a) and φ(z) / Φ(z) are all safe by one rule.
+Whatever may be huge or tiny is carried as m·exp(s). Products add their s, sums take out the largest, and a
+log is log m + s. So e^z / (1 + e^z), Γ(a + b) / Γ(a) and φ(z) / Φ(z) are all safe by one rule.
 """
 
+import math
 from typing import NamedTuple
 
 from mlebook.modelling.signs import Signs
-from mlebook.modelling.terms import ONE, ZERO, Number, Symbol, Term, add, bind, exp, log, multiply, product, when
+from mlebook.modelling.terms import (
+    ONE,
+    ZERO,
+    Number,
+    Symbol,
+    Term,
+    add,
+    bind,
+    exp,
+    log,
+    multiply,
+    product,
+    when,
+)
 
 _IN_LOGS = {"gamma": "gammaln", "Phi": "log_ndtr"}
 
@@ -41,8 +55,12 @@ class Stabiliser:
             return self._log(term.args[0])
         if term.is_sum and (other := _complement(term)):
             return held(self.value(other))
+        if term.op == "mul" and (spread := self._spread(term)):
+            return self.value(spread)
         if term.op == "mul" and (risky := self._risky(term)):
-            rest = product((self.value(base), power) for base, power in term.parts.items() if base not in risky)
+            rest = product(
+                (self.value(base), power) for base, power in term.parts.items() if base not in risky
+            )
             return rest * _plain(self.scaled(product(risky.items())))
         if (term.is_sum and self._is_difference(term)) or (
             term.op == "power" and self.signs.is_positive(term.args[0])
@@ -50,15 +68,41 @@ class Stabiliser:
             return _plain(self.scaled(term))
         return term.map(self.value)
 
-    def _risky(self, term: Term) -> dict[Term, Number]:
-        """The factors to multiply by their scales, if one may be huge where another is tiny."""
-        scaled = {
+    def _spread(self, term: Term) -> Term | None:
+        """(a / Φ - b) φ as a φ / Φ - b φ, so that what is tiny meets what is huge."""
+        brackets = [base for base, power in term.parts.items() if power == 1 and self._is_wild_sum(base)]
+        if not brackets:
+            return None
+        outside = product([*self._scaled_factors(term).items(), *((each, 1) for each in brackets[1:])])
+        if outside == ONE:
+            return None
+        return (
+            term / outside / brackets[0] * Term("held", add(*(each * outside for each in brackets[0].terms)))
+        )
+
+    def _is_wild_sum(self, term: Term) -> bool:
+        return (
+            term.is_sum
+            and self._is_bracket(term)
+            and any(self._wild(each) or any(map(self._is_wild_sum, each.factors)) for each in term.args)
+        )
+
+    def _scaled_factors(self, term: Term) -> dict[Term, Number]:
+        return {
             base: power
-            for base, power in term.parts.items()
+            for base, power in term.factors.items()
             if (power < 0 or not self._is_bracket(base.opened)) and self.scaled(base).scale != ZERO
         }
-        wild = [base for base, power in scaled.items() if power < 0 or self.signs.span(base).high > 1]
-        if not wild or list(scaled.values()) == [1]:
+
+    def _wild(self, term: Term) -> bool:
+        """Whether it has a factor that may be huge."""
+        factors = self._scaled_factors(term).items()
+        return any(power < 0 or self.signs.span(base).high > 1 for base, power in factors)
+
+    def _risky(self, term: Term) -> dict[Term, Number]:
+        """The factors to multiply by their scales, if one may be huge where another is tiny."""
+        scaled = self._scaled_factors(term)
+        if not self._wild(term) or list(scaled.values()) == [1]:
             return {}
         return {base: power for base, power in term.parts.items() if base in scaled or base in self._gates}
 
@@ -69,7 +113,9 @@ class Stabiliser:
         mantissa, scale = self.scaled(term)
         coefficient, factors = mantissa.scaled[0], mantissa.factors
         if coefficient > 0 and (self._is_positive(term) or list(factors.values()) in ([1], [-1])):
-            return add(log(ONE * coefficient), *(_log_of(base) * power for base, power in factors.items()), scale)
+            return add(
+                log(ONE * coefficient), *(_log_of(base) * power for base, power in factors.items()), scale
+            )
         return _log_of(mantissa) + scale
 
     def _is_positive(self, term: Term) -> bool:
@@ -114,7 +160,10 @@ class Stabiliser:
             self.scaled(base)
         is_share = any(power < 0 and base.opened.op in ("add", "sum") for base, power in term.factors.items())
         parts = [
-            (self._gated(base) if is_share and base in self._gates and power > 0 else self.scaled(base), power)
+            (
+                self._gated(base) if is_share and base in self._gates and power > 0 else self.scaled(base),
+                power,
+            )
             for base, power in term.factors.items()
         ]
         mantissa = product(((each.mantissa, power) for each, power in parts), term.scaled[0])
@@ -196,7 +245,7 @@ def _log_of(term: Term) -> Term:
 
 def _complement(term: Term) -> Term | None:
     """1 - p without the subtraction, where p is Φ(z), a / (a + b) or 1 - q."""
-    if len(term.parts) != 2 or ONE not in term.parts or sum(term.parts.values()):
+    if len(term.parts) != 2 or ONE not in term.parts or math.fsum(term.parts.values()):
         return None
     (other,), sign = (each.opened for each in term.args if each != ONE), term.parts[ONE]
     if other.op == "Phi":

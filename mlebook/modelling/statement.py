@@ -81,19 +81,25 @@ class Statement:
         self.data = [each for each in self.quantities.values() if each.symbol not in chosen]
         taken = {size.name for each in self.parameters for size in each.sizes}
         firsts = (each.sizes[0] for each in self.data if each.sizes)
-        self.samples = list(dict.fromkeys(size for size in firsts if size.name not in taken))  # counts of rows
+        self.samples = list(
+            dict.fromkeys(size for size in firsts if size.name not in taken)
+        )  # counts of rows
         self.rooted = {each.symbol for each in self.parameters if self._is_root(each)}
         self.signs = Signs(self._positive(), chosen)
         keys = [each.key for each in (*self.parameters, *self.data)]
         if twice := next((key for key in keys if keys.count(key) > 1), None):
-            raise NotationError(f"two different symbols would both have the key {twice!r}; rename one of them")
+            raise NotationError(
+                f"two different symbols would both have the key {twice!r}; rename one of them"
+            )
 
     def _read(self, problem: Problem, text: str) -> None:
         first = Lowering(self.sizes)
         (formula,), free, _ = first.open(problem.claim.left)
         if free:
             letter = next(iter(free)).letter
-            raise NotationError(rf"nothing sums over {letter}; write \sum_{{{letter}=1}}^n before the terms", text)
+            raise NotationError(
+                rf"nothing sums over {letter}; write \sum_{{{letter}=1}}^n before the terms", text
+            )
         found = list(self._conditions(first, problem, formula))
         self.numerals = _numerals([formula, *(each.holds for each in found)])
         self.plain = Lowering(self.sizes, numerals=self.numerals)
@@ -113,7 +119,7 @@ class Statement:
             sides, _, place = lowering.open(each.left, each.right)
             if each.relation not in _RELATIONS:
                 raise NotationError(
-                    f"a model cannot enforce {each.source}; write the matrix out with entries that have ranges"
+                    f"a model cannot enforce {each.source}; write the matrix out, with a range for each entry"
                 )
             if each.relation == "!=" and any(place):  # of the whole, and not of each entry
                 gap = (sides[0] - sides[1]) ** 2
@@ -127,7 +133,9 @@ class Statement:
         own = [part for part in _uses([self.formula]) if part.data == parameter.symbol]
         parents = [part for term in self.terms for part in term.walk() if set(part.args) & set(own)]
         is_even = all(part.op == "mul" and part.parts.get(use, 0) % 2 == 0 for part in parents for use in own)
-        return parameter.is_squared or (is_even and any(is_sign_of(each, parameter.symbol) for each in self.conditions))
+        return parameter.is_squared or (
+            is_even and any(is_sign_of(each, parameter.symbol) for each in self.conditions)
+        )
 
     @property
     def terms(self) -> list[Term]:
@@ -159,13 +167,17 @@ class Statement:
         found = [each for text in texts for each in self._parameter(text)]
         symbols = [each.symbol for each in found]
         if not 0 < len(found) <= MAX_PARAMETERS:
-            raise NotationError(f"a model takes 1 to {MAX_PARAMETERS} parameters, each of which may be a vector")
+            raise NotationError(
+                f"a model takes 1 to {MAX_PARAMETERS} parameters, each of which may be a vector"
+            )
         for each in found:
             if symbols.count(each.symbol) > 1:
                 raise NotationError(f"the parameter {each.key} is listed twice")
             domain = each.symbol.variable.domain
             if domain.integer or domain.values:
-                raise NotationError(f"the parameter {each.key} must range over an interval, to have derivatives")
+                raise NotationError(
+                    f"the parameter {each.key} must range over an interval, to have derivatives"
+                )
         return found
 
     def _parameter(self, text: str) -> list[Quantity]:
@@ -178,11 +190,14 @@ class Statement:
             (base, power), *others = term.factors.items() or [(ONE, 1)]
             if term.scaled[0] != 1 or others or base.op != "variable" or power not in (1, 2):
                 raise NotationError(
-                    "a parameter must be a name that has no definition and is no size, or the square of one", text
+                    "a parameter must be a name that has no definition and is no size, or the square of one",
+                    text,
                 )
             chosen, is_squared = [each for each in used if _covers(base.data, each.symbol)], power == 2
             if chosen and any(index.number == FIXED for index in base.indices):
-                raise NotationError("the formula runs over this index, so list the whole as a parameter", text)
+                raise NotationError(
+                    "the formula runs over this index, so list the whole as a parameter", text
+                )
         if not chosen:
             known = ", ".join(each.key for each in used) or "no names"
             raise NotationError(f"the log-likelihood does not depend on this parameter; it has {known}", text)
@@ -201,7 +216,9 @@ def _formula(text: str) -> Syntax:
     r"""Without any "\ell(\theta) =" before it."""
     chain, *others = sound_chains(text)
     if others or chain.beside or [sign.value for sign in chain.signs] not in ([], ["="], [":="]):
-        raise chain.whole.error("expected one expression for the log-likelihood; conditions belong in `given`")
+        raise chain.whole.error(
+            "expected one expression for the log-likelihood; conditions belong in `given`"
+        )
     return chain.sides[-1]
 
 

@@ -18,7 +18,7 @@ from typing import Any, NamedTuple
 
 from mlebook.notation.tree import Size, Variable
 
-Number = Fraction | int
+Number = Any  # a Fraction or an int
 BINDERS = ("sum", "prod", "greatest")
 FIXED = -1
 
@@ -246,7 +246,9 @@ _RULES: dict[str, Callable[..., Term]] = {"power": power, "exp": exp, "log": log
 def delta(first: Ix, second: Ix) -> Term:
     if first == second or (first.number == second.number == FIXED and first.size.name == second.size.name):
         return ONE if first == second else ZERO
-    return Term("delta", indices=tuple(sorted((first, second), key=lambda each: (each.number == FIXED, each))))
+    return Term(
+        "delta", indices=tuple(sorted((first, second), key=lambda each: (each.number == FIXED, each)))
+    )
 
 
 def whole(size: Size) -> Term:

@@ -65,7 +65,9 @@ class Tidier:
         bodies: dict[Ix, list[Term]] = {}
         others = []
         for each in term.terms:
-            sums = [base for base, power in each.factors.items() if base.op == "sum" and self._has_total(base)]
+            sums = [
+                base for base, power in each.factors.items() if base.op == "sum" and self._has_total(base)
+            ]
             if len(sums) == 1 and each.factors[sums[0]] == 1:
                 index = fresh(sums[0].indices[0], term.free)
                 body = rename(sums[0].args[0], {sums[0].indices[0]: index})
@@ -126,12 +128,14 @@ def _common(terms: list[Term]) -> Term:
 
 
 def _factored(term: Term) -> Term:
-    """Take out what all the terms share; then group those that share the commonest factor, if that is shorter."""
+    """Take out what all the terms share, and then group those that share the commonest factor."""
     if not term.is_sum:
         return term
     if (common := _common(term.terms)) != ONE:
         inner = _factored(add(*(each / common for each in term.terms)))
-        return min(term, common * inner, key=lambda each: each.weight - bool(common.free and each is not term))
+        return min(
+            term, common * inner, key=lambda each: each.weight - bool(common.free and each is not term)
+        )
     counts = Counter((base, power > 0) for each in term.args for base, power in each.factors.items())
     if not (shared := [key for key, times in counts.items() if times > 1]):
         return term

@@ -46,7 +46,9 @@ class Working:
         self.given = [*((line, "") for line in statement.given), *self._additions()]
 
     def _opening(self, loglik: Term) -> str:
-        had, has = (sum(each.op == "log" for each in term.walk()) for term in (self.statement.formula, loglik))
+        had, has = (
+            sum(each.op == "log" for each in term.walk()) for term in (self.statement.formula, loglik)
+        )
         if had != has:
             return "The log of a product is a sum of logs, and a log brings down an exponent."
         return "The log-likelihood, which is defined throughout the setting."
@@ -71,7 +73,9 @@ class Working:
         for each in self.statement.parameters:
             by = By(each.symbol, each.indices(), each.is_squared)
             slopes[each] = by, tidy(slope(loglik, by))
-            reason = f"The gradient: differentiate by ${self._whole(by)}$, with any other parameter held fixed."
+            reason = (
+                f"The gradient: differentiate by ${self._whole(by)}$, with any other parameter held fixed."
+            )
             yield self._line(slopes[each][1], (by,), f"gradient-{each.key}", reason)
         for first, second in combinations_with_replacement(self.statement.parameters, 2):
             before, term = slopes[first]
@@ -80,7 +84,9 @@ class Working:
             reason = f"The Hessian: differentiate the slope in ${self._whole(before)}$ {again}."
             yield self._line(tidy(slope(term, by)), (before, by), f"hessian-{first.key}-{second.key}", reason)
 
-    def _line(self, term: Term, by: tuple[By, ...], label: str, reason: str, part: Term | None = None) -> Line:
+    def _line(
+        self, term: Term, by: tuple[By, ...], label: str, reason: str, part: Term | None = None
+    ) -> Line:
         """With vectors whole if that can be done, and otherwise by component."""
         vectors = [each.indices[-1] for each in by if _is_vector(each)]
         indices = [*(part.indices if part else ()), *(index for each in by for index in each.indices)]
@@ -88,7 +94,9 @@ class Working:
             letters, sides, right = self._written(term, indices, Sides(*vectors))
         except NoArray:
             letters, sides, right = self._written(term, indices, SCALAR)
-        left = self._left(self.printer.text(part, letters) if part else self.statement.head, by, letters, sides)
+        left = self._left(
+            self.printer.text(part, letters) if part else self.statement.head, by, letters, sides
+        )
         self.terms.append(term)
         label = re.sub("[^a-zA-Z0-9]+", "-", label)
         return Line(WrittenStep(label, left, "=", right, reason, False), by, letters, sides, not part)
@@ -116,7 +124,9 @@ class Working:
 
     def _whole(self, by: By) -> str:
         sides = Sides(by.indices[-1]) if _is_vector(by) else SCALAR
-        return self._name(by, self.printer.lettered([each for each in by.indices if each not in sides]), sides)
+        return self._name(
+            by, self.printer.lettered([each for each in by.indices if each not in sides]), sides
+        )
 
     def _additions(self) -> Iterator[tuple[str, str]]:
         """What the lines need beyond the user's setting."""
@@ -134,7 +144,10 @@ class Working:
         yield statement.definition, "the log-likelihood"
         parts = {part for term in self.terms for part in term.walk()}
         if any(part.op == "phi" for part in parts):
-            yield rf"{printer.bell}(z) := \frac{{1}}{{\sqrt{{2 \pi}}}} \exp(-z^2 / 2)", "the standard normal density"
+            yield (
+                rf"{printer.bell}(z) := \frac{{1}}{{\sqrt{{2 \pi}}}} \exp(-z^2 / 2)",
+                "the standard normal density",
+            )
         labels = {part.data for part in parts if part.op == "named"}
         for name, meaning in statement.names.invented.values():
             if name.data in labels:
@@ -153,7 +166,10 @@ class Working:
         for end, relation in ((domain.lower, ">"), (domain.upper, "<")):
             if end and not end.strict:
                 limit = self.printer.text(ONE * end.value, {})
-                yield f"{self._entry(parameter)} {relation} {limit}", "since derivatives are taken inside the range"
+                yield (
+                    f"{self._entry(parameter)} {relation} {limit}",
+                    "since derivatives are taken inside the range",
+                )
 
 
 def _is_vector(by: By) -> bool:

@@ -1,4 +1,5 @@
 """Models as people write them, each with simulated data and a log-likelihood from SciPy's own densities."""
+# ruff: noqa: E501
 
 from functools import cache
 from typing import Any, NamedTuple
