@@ -29,6 +29,9 @@ def big_operator(names: Names, syntax: Syntax, env: Env) -> Node:
         return _over_a_set(names, syntax, limits, env)
     low, size = _as_size(names, first) if first else Size("", 1), _as_size(names, last) if last else None
     is_ranged = not last or (size is not None and (bool(size.name) or size.offset > 0))
+    if is_ranged and low == Size("", 1) and _looks_back(syntax) and "except" not in limits:
+        opening = names.read(syntax.children[0], env.running(syntax.value, number(1)))  # it holds x_0
+        return _combined(syntax, [opening, _indexed(names, syntax, limits, 2, size, env)])
     if is_ranged and low in (Size("", 1), Size("", 2)):
         return _indexed(names, syntax, limits, low.offset, size, env)
     if is_ranged and low == Size("", 0) and (syntax.kind == "prod" or is_subscript(names, syntax)):
@@ -64,6 +67,13 @@ def is_subscript(names: Names, syntax: Syntax) -> bool:
         syntax.value in (leaf.value, *(each.value for each in leaf.children if leaf.kind == "shift"))
         for part in holders
         for leaf in part.children[part.kind == "component" :]
+    )
+
+
+def _looks_back(syntax: Syntax) -> bool:
+    parts = syntax.children[0].walk()
+    return any(
+        part.kind == "shift" and (part.children[0].value, part.value) == (syntax.value, -1) for part in parts
     )
 
 

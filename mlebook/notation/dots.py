@@ -35,7 +35,7 @@ def _run(items: Items, dots: int) -> tuple[int, int, Syntax] | None:
     used = {node.value for item in items for node in item.walk() if node.kind == "name"}
     letter = next(each for each in map(Name, "ijk" + ascii_lowercase + "IJK") if each not in used)
     for length in range(longest, 0 if is_product else longest - 1, -1):
-        last, found, start = items[after : after + length], [], dots
+        last, found, start = items[after : after + length], list[tuple[Syntax, Syntax, Syntax]](), dots
         while (
             length
             and start >= (step := length + len(joint))

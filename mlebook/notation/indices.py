@@ -10,7 +10,7 @@ from mlebook.notation.declarations import Declarations
 from mlebook.notation.domains import SIZES, Bound
 from mlebook.notation.ranges import Ranges, Use
 from mlebook.notation.shapes import Misfit, Unreadable
-from mlebook.notation.tree import Dim, Index, Node, Size, Variable, in_words
+from mlebook.notation.tree import Dim, Index, Node, Size, Variable, in_words, number
 
 Change = Callable[[Node, tuple[Index, ...]], Node]
 
@@ -76,16 +76,23 @@ class Indices:
             self.sizes[key] = self.variables[name] = Variable(name, domain=domain)
         return self.sizes[key]
 
+    @staticmethod
+    def value_at(leaf: Syntax, env: Env) -> Node | None:
+        """What a subscript stands for, if its letter is bound to a value."""
+        if leaf.kind == "shift":
+            value = Indices.value_at(leaf.children[0], env)
+            return number(value.data + leaf.value) if value and value.op == "number" else None
+        return env.values.get(leaf.value) if leaf.kind == "name" and leaf.value not in env.indices else None
+
     def new_index(self, letter: Name, size: Size | None = None) -> Index:
         index = Index(str(letter), Dim(size))
         self.ranges.uses.append(((letter, None), index.dim))
         return index
 
     def index(self, leaf: Syntax, env: Env) -> Index:
-        if leaf.kind == "shift":
+        letter, value = leaf.value, self.value_at(leaf, env)
+        if leaf.kind == "shift" and not value:
             return self._shifted(self.index(leaf.children[0], env), leaf.value)
-        letter = leaf.value
-        value = env.values.get(letter) if leaf.kind == "name" and letter not in env.indices else None
         if leaf.kind == "number" or (value and value.op == "number"):
             place = value.data if value else Fraction(letter)
             if place < 1 or place.denominator != 1:

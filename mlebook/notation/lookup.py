@@ -171,10 +171,7 @@ class Names(Indices, ABC):
     def _at_values(self, syntax: Syntax, env: Env) -> Node | None:
         """p_k where k is a value: a defined family takes any, and another's member 0 is a name of its own."""
         name, leaves = syntax.value, syntax.children
-        values = [
-            env.values.get(leaf.value) if leaf.kind == "name" and leaf.value not in env.indices else None
-            for leaf in leaves
-        ]
+        values = [self.value_at(leaf, env) for leaf in leaves]
         if all(value is None or value.op == "index" for value in values):
             return None
         definition = self.setting.definitions.get(name)

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterable
 from fractions import Fraction
+from functools import lru_cache
 from math import factorial
 from threading import RLock
 from typing import Any
@@ -143,11 +144,23 @@ def within(number: Number, domain: Domain) -> Number:
     return number
 
 
+def _circular(name: str, argument: Number) -> Number:
+    """The sine of a rounded π is a rounded 0, so that nothing is divided by it."""
+    if is_nil(argument):
+        return Fraction(name == "cos")
+    if name == "arctan":
+        return mp.atan(real(argument))
+    if bits(argument) > mp.prec // 4:
+        raise TooHard
+    value = getattr(mp, name)(real(argument))
+    return value if bits(value) > bits(argument) - mp.prec + 16 else mpf(0)
+
+
 def function(name: str | int, argument: Number) -> Number:
     if name == "abs":
         return abs(argument)
     if name in ("sin", "cos", "arctan"):
-        raise TooHard
+        return _circular(str(name), argument)
     if name not in ("exp", "erf"):
         _require(argument > 0, argument)
     if is_exact(argument):
@@ -159,7 +172,13 @@ def function(name: str | int, argument: Number) -> Number:
         raise TooHard
     if name != "log" and abs(argument) > {"erf": 40}.get(name, MAX_BITS * 0.69):  # type: ignore[arg-type]
         raise TooHard
-    return getattr(mp, name)(real(argument)) if isinstance(name, str) else mp.psi(name, real(argument))
+    return _rounded_value(name, real(argument), mp.prec)
+
+
+@lru_cache(maxsize=8192)
+def _rounded_value(name: str | int, argument: Any, precision: int) -> Number:
+    """A derivative, and the steps of one setting, meet the same arguments many times."""
+    return getattr(mp, name)(argument) if isinstance(name, str) else mp.psi(name, argument)
 
 
 def entries(value: Value) -> list[Number]:

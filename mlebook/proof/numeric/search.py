@@ -43,7 +43,8 @@ def _measure(claim: Relation, env: dict[Any, int], evaluator: Evaluator) -> tupl
     if node := optimum_claimed(claim):
         return challenge(claim, node, env, evaluator)
     left, right = evaluator.value(claim.left, env), evaluator.value(claim.right, env)
-    return left, right, margin(claim.relation, left, right)
+    gap = margin(claim.relation, left, right)
+    return left, right, mpf(0) if evaluator.blur and abs(a.real(gap)) < evaluator.blur else gap
 
 
 def failure_at(claim: Relation, point: Point, budget: Budget, precision: int = PRECISION) -> Failure | None:

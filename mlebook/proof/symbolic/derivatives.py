@@ -5,13 +5,16 @@ from collections.abc import Callable
 from sympy import Add, Expr, Mul, Rational
 
 from mlebook.proof.symbolic.context import Context
-from mlebook.proof.symbolic.terms import ZERO, Atom, Index, all_atoms, atom, is_a, raised
+from mlebook.proof.symbolic.terms import ZERO, Atom, GiveUp, Index, all_atoms, atom, is_a, raised
 
 SLOPES: dict[str, Callable[[Atom, Expr], Expr]] = {
     "exp": lambda value, _: value,
     "log": lambda _, u: raised(u, -1),
     "abs": lambda value, u: value * raised(u, -1),
     "erf": lambda _, u: 2 * atom("exp", -(u**2)) * atom("power", atom("pi"), Rational(-1, 2)),
+    "sin": lambda _, u: atom("cos", u),
+    "cos": lambda _, u: -atom("sin", u),
+    "arctan": lambda _, u: raised(1 + u**2, -1),
     "gamma": lambda value, u: value * atom("polygamma", u, data=0),
     "polygamma": lambda value, u: atom("polygamma", u, data=value.data + 1),
 }
@@ -70,6 +73,8 @@ def derivative(ctx: Context, expr: Expr, by: Atom) -> Expr:
                 return Add(*parts)
         if rule := ctx.theory.slopes.get(value.head):
             return rule(ctx, value, d)
+        if value.head not in SLOPES:
+            raise GiveUp("the checker has no rule for this derivative")
         return SLOPES[value.head](value, first) * d(first)
 
     return d(expr)

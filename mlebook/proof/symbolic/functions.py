@@ -4,9 +4,9 @@ Each rewrite holds wherever its argument is defined; the kernel proves separatel
 "log" is the log of the absolute value, so it splits over factors of any sign.
 """
 
-from math import ceil
+from math import ceil, floor
 
-from sympy import Add, Expr, Mul, Rational, factorial, factorint
+from sympy import Add, Expr, Mul, Rational, bernoulli, factorial, factorint
 
 from mlebook.proof.symbolic.context import NONNEGATIVE, NONPOSITIVE, POSITIVE, Context
 from mlebook.proof.symbolic.rational import factorise, partial_fractions, rational
@@ -23,6 +23,7 @@ from mlebook.proof.symbolic.terms import (
     count,
     free,
     is_a,
+    is_whole,
     place,
     raised,
     rename,
@@ -107,7 +108,55 @@ def power(ctx: Context, written: Expr, exponent: Expr) -> Expr:
         return absolute_power(ctx, base, exponent)
     if ctx.signs(written) == POSITIVE:
         return exponential(ctx, rational(ctx, exponent * logarithm(ctx, base)))
-    return ZERO if base == 0 and ctx.signs(exponent) == POSITIVE else atom("power", base, exponent)
+    if base == 0 and ctx.signs(exponent) == POSITIVE:
+        return ZERO
+    if base != 0 and is_whole(exponent, ctx.domains):
+        return _whole_power(ctx, base, exponent)
+    terms = [term.as_coeff_Mul() for term in Add.make_args(exponent)]
+    if ctx.signs(written, 1, False) <= NONNEGATIVE and all(
+        scale > 0 and ctx.signs(rest, 1) == POSITIVE for scale, rest in terms
+    ):
+        parts = (
+            power(ctx, base, scale) if rest == 1 else atom("power", base, rest) ** scale
+            for scale, rest in terms
+        )
+        return rational(ctx, Mul(*parts))
+    return atom("power", base, exponent)
+
+
+def _whole_power(ctx: Context, base: Expr, exponent: Expr) -> Expr:
+    """Split over the base's factors and the exponent's terms, but never into a negative power of 0."""
+    constant, factors = factorise(ctx, base)
+    parts = [power(ctx, abs(constant), exponent)]
+    for factor, multiple in factors:
+        if multiple.is_Integer and ctx.signs(factor) <= NONPOSITIVE:
+            factor, constant = -factor, constant * (-1) ** multiple
+        if ctx.signs(factor) == POSITIVE:
+            parts.append(power(ctx, factor, rational(ctx, multiple * exponent)))
+        elif multiple.is_Integer:
+            parts.append(raised(_by_terms(ctx, factor, exponent), multiple))
+        else:
+            return atom("power", base, exponent)
+    if constant < 0:  # only whether each term is odd matters
+        odd = [rest for scale, rest in (term.as_coeff_Mul() for term in Add.make_args(exponent)) if scale % 2]
+        parts += [-ONE if rest == 1 else atom("power", -ONE, rest) for rest in odd]
+    return rational(ctx, Mul(*parts))
+
+
+def _by_terms(ctx: Context, base: Expr, exponent: Expr) -> Expr:
+    terms = [term.as_coeff_Mul() for term in Add.make_args(exponent)]
+    if 0 not in ctx.signs(base):
+        return Mul(
+            *(raised(base if rest == 1 else atom("power", base, rest), scale) for scale, rest in terms)
+        )
+    spare, variable = exponent.as_coeff_Add()
+    if all(scale > 0 and ctx.signs(rest, 1, False) <= NONNEGATIVE for scale, rest in terms if rest != 1):
+        # A term that is at least 1, as a size is, lends that 1 to the constant.
+        lent = {rest: int(ctx.signs(rest, 1) == POSITIVE) for _, rest in terms if rest != 1}
+        if (left := spare + sum(scale * lent[rest] for scale, rest in terms if rest != 1)) >= 0:
+            parts = (atom("power", base, rest - lent[rest]) ** scale for scale, rest in terms if rest != 1)
+            return Mul(raised(base, left), *parts)
+    return atom("power", base, variable + spare)
 
 
 def product(ctx: Context, index: Index, body: Expr) -> Expr:
@@ -122,6 +171,9 @@ def product(ctx: Context, index: Index, body: Expr) -> Expr:
                 exponential(ctx, total(ctx, [index], rational(ctx, exponent * logarithm(ctx, factor))))
             )
             parts.append(power(ctx, raised(Rational(min(sign)), exponent), count(index.size)))
+        elif _is_a_count_of(ctx, factor, index):
+            base, times = factor.operands
+            parts.append(raised(power(ctx, base, total(ctx, [index], times)), exponent))
         else:
             whole = (
                 bind("prod", [index], factor)
@@ -130,6 +182,15 @@ def product(ctx: Context, index: Index, body: Expr) -> Expr:
             )
             parts.append(raised(whole, exponent))
     return rational(ctx, Mul(*parts))
+
+
+def _is_a_count_of(ctx: Context, factor: Expr, index: Index) -> bool:
+    """Whether it is a fixed base, which may be 0, to a power that counts something."""
+    if not is_a(factor, "power") or index in free(factor.operands[0]):
+        return False
+    return (
+        is_whole(factor.operands[1], ctx.domains) and ctx.signs(factor.operands[1], 1, False) <= NONNEGATIVE
+    )
 
 
 def error_function(ctx: Context, argument: Expr) -> Expr:
@@ -141,15 +202,15 @@ def error_function(ctx: Context, argument: Expr) -> Expr:
 
 
 def _shifted(ctx: Context, argument: Expr) -> tuple[Expr, list[Expr], int]:
-    """Move a positive argument by whole steps until its constant is in (0, 1], if it stays positive.
+    """Move a positive argument by whole steps until its constant is in [0, 1), if it stays positive.
 
     Gives the new argument, the lower end of each step, and +1 or -1 as the old one lies above or below.
     """
     constant = Add(*(term for term in partial_fractions(ctx, argument) if term.is_Rational))
-    steps = ceil(constant) - 1
+    steps = floor(constant)
     if abs(steps) > (MAX_SHIFT if argument.is_Rational else 12):
         return argument, [], 1
-    while steps > 0 and ctx.signs(argument - steps) != POSITIVE:
+    while steps > min(0, ceil(constant) - 1) and ctx.signs(argument - steps) != POSITIVE:
         steps -= 1
     start = rational(ctx, argument - steps)
     return (
@@ -163,6 +224,14 @@ def gamma(ctx: Context, argument: Expr) -> Expr:
     """Γ(x + 1) = x Γ(x), Γ(1) = 1 and Γ(1/2) = √π."""
     start, steps, direction = _shifted(ctx, argument)
     value = ONE if start == 1 else atom("pi") ** HALF if start == HALF else atom("gamma", start)
+    if start.is_Add and start.as_coeff_Add()[0] == HALF:  # Legendre's duplication formula
+        z = start - HALF
+        value = ctx.normal(
+            atom("pi") ** HALF
+            * atom("power", Rational(4), -z)
+            * atom("gamma", 2 * z + 1)
+            / atom("gamma", z + 1)
+        )
     return rational(ctx, value * raised(Mul(*steps), direction))
 
 
@@ -170,6 +239,11 @@ def polygamma(ctx: Context, order: int, argument: Expr) -> Expr:
     """The derivatives of log Γ(x + 1) = log x + log Γ(x)."""
     start, steps, direction = _shifted(ctx, argument)
     jumps = Add(*(raised(step, -order - 1) for step in steps))
-    return rational(
-        ctx, atom("polygamma", start, data=order) + direction * (-1) ** order * factorial(order) * jumps
-    )
+    value = atom("polygamma", start, data=order)
+    if start == HALF:
+        value = (2 ** (order + 1) - 1) * polygamma(ctx, order, ONE) - 2 * (order == 0) * atom(
+            "log", Rational(2)
+        )
+    elif start == 1 and order % 2 and order < 20:  # Euler's values of the zeta function
+        value = abs(bernoulli(order + 1)) * (2 * atom("pi")) ** (order + 1) / (2 * order + 2)
+    return rational(ctx, value + direction * (-1) ** order * factorial(order) * jumps)

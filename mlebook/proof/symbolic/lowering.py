@@ -25,6 +25,7 @@ from mlebook.proof.symbolic.terms import (
     atoms,
     count,
     delta,
+    last_place,
     place,
     raised,
     substitute,
@@ -38,6 +39,7 @@ TO_DIFFERENTIATE = {
     "kink": "nonzero",
     "determinant": "invertible",
     "power": "varying base",
+    "whole power": "varying exponent",
     "whole": "constant",
 }
 
@@ -48,6 +50,19 @@ class Condition:
     operands: tuple[Expr, ...]
     source: str
     is_implied: bool = True  # whether the tree needs it to have a value, or only the lowered form does
+
+
+def _subscripts(node: Node) -> list[tree.Index]:
+    """The indices with which a node chooses something, as against using one as a number."""
+    if node.op in ("variable", "sum", "prod", "greatest", "law", "holds"):
+        return list(node.data[1])
+    return [index for index in node.data if index] if node.op in ("component", "delta") else []
+
+
+def _stays_in_range(index: tree.Index, size: tree.Size, is_first_out: bool) -> bool:
+    by = index.shift[1] if index.shift else 0
+    fits = not index.dim.size or (index.dim.size.name == size.name and index.dim.size.offset >= size.offset)
+    return fits and (by == 1 or (by == -1 and is_first_out))
 
 
 class Lowering:
@@ -66,7 +81,9 @@ class Lowering:
 
     def index(self, index: tree.Index, env: Env) -> Index:
         if index.shift:
-            raise GiveUp("the checker has no rule for a shifted index")
+            if index.shift not in env:
+                raise GiveUp("a shifted index is followed only in a sum or product that keeps it in range")
+            return env[index.shift]
         if not index.position:
             return env[index]
         if index.position.name:
@@ -155,12 +172,21 @@ class Lowering:
             case "constant":
                 return atom("exp", ONE) if data == "e" else atom("pi")
             case "index":
-                return atom("index", indices=(self.index(data, env),))
+                return self.position(data, env)
             case "nudge":
                 return self.nudges.setdefault(data, atom("nudge", data=len(self.nudges)))
             case "delta":
                 return delta(*(self.index(index, env) for index in data))
         raise GiveUp(f"the checker has no rule for this {node.op}")
+
+    def position(self, index: tree.Index, env: Env) -> Expr:
+        if isinstance(env.get(index), Expr):
+            return env[index]
+        own = self.index(index, env)
+        if own.size and not own.is_fixed:
+            room = count(own.size) - atom("index", indices=(self.ctx.fresh(own.size),))
+            self.ctx.supports.setdefault(own.size, room)
+        return atom("index", indices=(own,))
 
     def confine(self, value: Expr, domain: Domain, source: str) -> None:
         for end, sense in ((domain.lower, 1), (domain.upper, -1)):
@@ -189,7 +215,8 @@ class Lowering:
 
     def variable(self, node: Node, env: Env, row: Side, column: Side) -> Expr:
         variable, member = node.data
-        name = env.get(variable, variable.key)
+        if isinstance(name := env.get(variable, variable.key), Expr):
+            return name  # it is the variable of an integral or a series
         self.ctx.domains.setdefault(name, variable.domain)
         self.ctx.families |= {name} if member else set()
         indices = (*(self.index(index, env) for index in member), *filter(None, (row, column)))
@@ -214,23 +241,48 @@ class Lowering:
         return atom("power", base, exponent)
 
     def function(self, name: str | int, argument: Expr, source: str) -> Expr:
-        if name in ("sin", "cos", "arctan"):
-            raise GiveUp("the checker has no rule for trigonometry")
-        if name not in ("exp", "erf"):
+        if name not in ("exp", "erf", "sin", "cos", "arctan"):
             self.need("kink" if name == "abs" else "positive", source, argument)
         return atom(name, argument) if isinstance(name, str) else atom("polygamma", argument, data=name)
 
     def big_operator(self, node: Node, env: Env, row: Side, column: Side) -> Expr:
         own, skipped = node.data
-        index, start = self.ctx.fresh(own.dim.size), len(self.conditions)
-        body = self.entry(node.args[0], {**env, own: index}, row, column)
-        if skipped:
+        size, places = own.dim.size, [other.position for other in skipped]
+        is_first_out, is_last_out = tree.Size("", 1) in places, size in places
+        uses = [index for part in node.args[0].walk() for index in _subscripts(part) if index.base is own]
+        if (
+            node.op == "sum"
+            and node.is_scalar
+            and not uses
+            and 0 < len(skipped) == is_first_out + is_last_out
+        ):
+            ends = ONE + int(is_first_out), count(size) - int(is_last_out)
+            return self.ctx.theory.lowerings["sum of a formula"](self, node, env, ends)
+        index, start = self.ctx.fresh(size), len(self.conditions)
+        beside = {
+            use.shift: self.ctx.fresh(size)
+            for use in uses
+            if use.shift and _stays_in_range(use, size, is_first_out)
+        }
+        body = self.entry(node.args[0], {**env, own: index, **beside}, row, column)
+        if skipped or beside:
             self.disown(start)  # a skipped term is still there in the lowered form, times 0
         kept = Mul(*(1 - delta(index, self.index(other, env)) for other in skipped))
+        kept *= Mul(*(atom("next", indices=(index, other)[::by]) for (_, by), other in beside.items()))
         if node.op == "sum":
-            return atom("sum", body * kept, bound=(index,))
-        self.need("kink", node.args[0].source, body)
-        return atom("prod", atom("power", body, kept) if skipped else body, bound=(index,))
+            whole = atom("sum", body * kept, bound=(index, *beside.values()))
+        else:
+            self.need("kink", node.args[0].source, body)
+            whole = atom("power", body, kept) if kept != 1 else body
+            for each in (*beside.values(), index):
+                whole = atom("prod", whole, bound=(each,))
+        if (own, 1) not in beside or is_last_out:
+            return whole
+        if skipped or any(use.shift and use.dim.size == size for use in uses):
+            raise GiveUp("a shifted index runs past the end of its range")
+        past = {own: last_place(size), (own, 1): last_place(size._replace(offset=size.offset + 1))}
+        last = self.entry(node.args[0], {**env, **past}, row, column)
+        return whole + last if node.op == "sum" else whole * last
 
     def matrix_function(self, node: Node, env: Env, row: Side, column: Side) -> Expr:
         matrix = node.args[0]
@@ -244,7 +296,7 @@ class Lowering:
     def differentiated(self, body: Expr, nudge: tree.Nudge) -> Expr:
         if nudge not in self.nudges:
             return ZERO
-        by = self.nudges[nudge]
+        by, later = self.nudges[nudge], []
         for position, condition in enumerate(self.conditions):
             varies = [by in all_atoms(operand) for operand in condition.operands]
             if any(varies):
@@ -254,8 +306,12 @@ class Lowering:
                     else TO_DIFFERENTIATE.get(condition.kind, condition.kind)
                 )
                 operands = tuple(substitute(operand, {by: ZERO}) for operand in condition.operands)
+                if condition.kind in ("convergent", "ends"):  # its derivative must have a value too
+                    rate = substitute(derivative(self.ctx, condition.operands[0], by), {by: ZERO})
+                    later.append(replace(condition, operands=(rate,)))
                 self.conditions[position] = Condition(
                     kind, operands, condition.source, condition.is_implied and kind == condition.kind
                 )
+        self.conditions += later
         self.ctx.spend(len(self.conditions) // 4)
         return substitute(derivative(self.ctx, body, by), {by: ZERO})

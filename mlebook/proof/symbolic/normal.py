@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterator
 
 from sympy import Add, Expr, Rational
 
-from mlebook.proof.symbolic import functions, matrices
+from mlebook.proof.symbolic import functions, matrices, reindexing, trigonometry
 from mlebook.proof.symbolic.context import POSITIVE, Context
 from mlebook.proof.symbolic.rational import factorise, numerator, rational, remainder
 from mlebook.proof.symbolic.rules import instances, rewrites
@@ -58,6 +58,8 @@ def _normal_atom(ctx: Context, each: Atom) -> Expr:
             return Rational(each.indices[0].number) if each.indices[0].number else count(each.indices[0].size)
         case "delta":
             return delta(*each.indices)
+        case "next":
+            return reindexing.neighbours(*each.indices)
         case "sum" | "prod" | "table":
             indices, body = ctx.opened(each)
             body = normal(ctx, body)
@@ -98,6 +100,8 @@ def cases(ctx: Context, expr: Expr) -> list[Expr]:
     for each in reachable(expr, "delta"):
         kept, dropped = sorted(each.indices, key=lambda index: (not index.number, not index.is_fixed))
         return [rename(expr, {dropped: kept}), substitute(expr, {each: ZERO})]
+    for each in (each for each in reachable(expr, "power") if each.operands[0] == -1):
+        return [substitute(expr, {each: Rational(value)}) for value in (1, -1)]
     for each in reachable(expr, "variable"):
         if 0 < len(values := ctx.domains[each.data].values or ()) <= MAX_CASES:
             return [substitute(expr, {each: Rational(value)}) for value in values]
@@ -131,6 +135,8 @@ def _reductions(ctx: Context, polynomial: Expr) -> Iterator[list[Expr]]:
     else:
         for each in reachable(polynomial, "abs")[:1]:
             yield [substitute(polynomial, {each: sign * each.operands[0]}) for sign in (1, -1)]
+    yield from trigonometry.expansions(ctx, polynomial)
+    yield from reindexing.realigned(ctx, polynomial)
     for size in summed_ranges(polynomial):
         yield [summand(ctx, polynomial, ctx.fresh(size))]
     terms = terms_of(polynomial)

@@ -7,16 +7,19 @@ from collections.abc import Callable, Sequence
 from itertools import groupby, permutations, product
 from math import factorial, prod
 
-from sympy import Add, Expr, Mul, Rational, bernoulli
+from sympy import Add, Expr, Mul, Rational
 
 from mlebook.notation.tree import Size
 from mlebook.proof.symbolic.context import NONNEGATIVE, Context
 from mlebook.proof.symbolic.rational import numerator, partial_fractions, rational
+from mlebook.proof.symbolic.reindexing import as_a_formula, over_neighbours
 from mlebook.proof.symbolic.rules import rewrites
+from mlebook.proof.symbolic.series import closed_form
 from mlebook.proof.symbolic.terms import (
     Atom,
     Index,
     all_atoms,
+    atom,
     atoms,
     bind,
     count,
@@ -69,6 +72,8 @@ def _sum_of_product(ctx: Context, outer: Sequence[Index], term: Expr) -> Expr:
                 return total(
                     ctx, [index for index in indices if index != own], ctx.normal(rename(term, {own: other}))
                 )
+    if simpler := over_neighbours(indices, term):
+        return total(ctx, simpler[0], ctx.normal(simpler[1]))
     if (linear := linear_in_choices(ctx, term, lambda each: not each.loose.isdisjoint(indices))) is not None:
         return total(ctx, indices, ctx.normal(linear))
     values = (total(ctx, left, ctx.normal(body)) for left, body in rewrites(ctx, indices, factors))
@@ -103,12 +108,12 @@ def _covers(ctx: Context, size: Size | None, index: Index) -> bool:
 
 
 def _connected_sum(ctx: Context, indices: list[Index], factors: list[Expr]) -> Expr:
-    base, power = Mul(*factors).as_base_exp()
-    last = count(indices[0].size)
     if not factors:
-        return last
-    if is_a(base, "index") and power.is_Integer and 0 < power <= 8:  # Faulhaber's formula
-        return (bernoulli(power + 1, last + 1) - bernoulli(power + 1, 1)) / (power + 1)
+        return count(indices[0].size)
+    if len(indices) == 1 and atom("index", indices=tuple(indices)) in all_atoms(body := Mul(*factors)):
+        run = as_a_formula(ctx, body, indices[0])
+        if run and (value := closed_form(ctx, *run)) is not None:
+            return ctx.normal(value)
     return _labelled(ctx, indices, factors)
 
 

@@ -9,11 +9,12 @@ from typing import Any, NamedTuple
 
 from sympy import Add, Expr, Integer, Mul, Rational, Symbol
 
+from mlebook.notation.domains import Domain
 from mlebook.notation.tree import Size
 
 MAX_EXPONENT = 10_000
 MAX_BITS = 100_000
-MAX_NAME = 50_000
+MAX_NAME = 400_000
 ZERO, ONE = Integer(0), Integer(1)
 
 
@@ -46,6 +47,10 @@ class Index(NamedTuple):
 
 def place(number: int) -> Index:
     return Index(f"@{number}", None)
+
+
+def last_place(size: Size) -> Index:
+    return Index(f"@{size}", size) if size.name else place(size.offset)
 
 
 class Atom(Symbol):
@@ -178,6 +183,19 @@ def is_general_entry(expr: Expr) -> bool:
     """Whether it is A_ij, with every index free to differ from the others."""
     indices = expr.indices if is_a(expr, "variable") else ()
     return len(set(indices)) == len(indices) > 1 and not any(index.is_fixed for index in indices)
+
+
+def is_whole(expr: Expr, domains: Mapping[Any, Domain]) -> bool:
+    """Whether its form shows it to be a whole number."""
+    if isinstance(expr, Atom):
+        if expr.head == "variable":
+            return domains[expr.data].integer
+        return expr.head in ("delta", "index", "next") or (
+            expr.head == "sum" and is_whole(expr.operands[0], domains)
+        )
+    if expr.is_Rational or (expr.is_Pow and expr.exp < 0):
+        return bool(expr.is_Integer)
+    return all(is_whole(arg, domains) for arg in expr.args)
 
 
 def raised(base: Expr, exponent: Rational | int) -> Expr:
