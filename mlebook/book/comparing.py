@@ -36,7 +36,7 @@ def _marked(result: str, question: Question, definitions: Sequence[str]) -> Feed
     if fault := parse(result).fault():
         raise fault
     bodies = [result, *(line.partition(":=")[2] for line in definitions)]
-    if any(question.is_unknown(node.value) for text in bodies for node in names_of(text)):
+    if any(map(question.has_unknown, bodies)):
         return Feedback("restated", f"This uses ${question.asked}$, which is what you are asked to find.")
     formula, lines = _with_diagonal(result, definitions)
     setting = question.setting_for([formula], lines)
@@ -90,15 +90,16 @@ def _misfit(formula: str, question: Question, setting: Setting) -> Feedback | No
 
 
 def _compared(formula: str, question: Question, setting: Setting) -> Step:
-    """If it is proved only where the answer's denominators are not zero, `needs` says so."""
-    step = check(f"{question.asked} = {formula}", setting).steps[0]
+    """With the model answer, which the solution proves. `needs` are denominators that must not be zero."""
+    step = check(f"{question.model} = {formula}", setting).steps[0]
     if step.verdict != Verdict.UNDECIDED:
         return replace(step, needs=())
     needs = step.needs if all(need.endswith(r"\ne 0$") for need in step.needs) else ()
     with suppress(NotationError):
         narrower = setting.including(need.strip("$") for need in needs)
-        if (second := check(f"{question.model} = {formula}", narrower)).verdict == Verdict.PROVED:
-            return replace(second.steps[0], needs=needs)
+        second = check(f"{question.model if needs else question.asked} = {formula}", narrower).steps[0]
+        if second.verdict == Verdict.PROVED:
+            return replace(second, needs=needs)
     return step
 
 

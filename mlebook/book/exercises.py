@@ -27,7 +27,14 @@ LEVELS = ("routine", "moderate", "hard")
 _SECTIONS = ["Question", "Hint", "Solution", "Right answer", "Wrong answer"]
 _OPTIONAL = ["Given", "Let", "Notation", "Discussion"]
 _SECTIONS_OF_KIND = {"derivation": ["Find"], "find-the-error": ["Attempt"], "code": ["Find", "Cases", "Code"]}
-_LINE_NUMBER = re.compile(r"\s*(?:(?:line|step|row)\s*)?\(?([0-9]{1,4})\)?\.?\s*", re.IGNORECASE)
+_ORDINALS = ["first", "second", "third", "fourth", "fifth", "sixth", "seventh", "eighth", "ninth"]
+_LINE_NUMBER = re.compile(
+    r"\b(?:lines?|steps?|rows?)\s*[#(]?([0-9]{1,4})\b|^[#(]?([0-9]{1,4})(?:\)?\.?$|[:,.)] +[a-z]{2})"
+    rf"|\b({'|'.join(_ORDINALS)})(?: (?:line|step|row|one)\b|\.?$)"
+)
+_LINE_IN_DOUBT = re.compile(
+    r"[0-9]\s*(?:or|and|to|[,-])\s*[0-9]|\b(?:not|after|before) line|\bis (?:right|fine|ok|correct)"
+)
 
 
 @dataclass(frozen=True, repr=False, eq=False)
@@ -103,12 +110,11 @@ class Exercise(Displayed):
         return tuple(check(line.claim, setting).steps[0] for line in self.attempt)
 
     def _judge_line(self, answer: object) -> Feedback:
-        found = _LINE_NUMBER.fullmatch(str(answer))
-        if not found or not 1 <= int(found[1]) <= len(self.attempt):
+        number = _line_number(str(answer).strip().lower())
+        if not 1 <= number <= len(self.attempt):
             return Feedback(
                 "unreadable", f"Give the number of the first wrong line, from 1 to {len(self.attempt)}."
             )
-        number = int(found[1])
         step, earlier = self.attempt_steps[number - 1], self.attempt_steps[: number - 1]
         if step.verdict == Verdict.PROVED:
             return Feedback("wrong", f"Line {number} does follow: the checker proves it.", (step,))
@@ -188,6 +194,13 @@ def _build(fields: dict[str, str], sections: dict[str, Section]) -> Exercise:
         right_answers=_read_answers(sections["Right answer"], kind),
         wrong_answers=_read_answers(sections["Wrong answer"], kind),
     )
+
+
+def _line_number(answer: str) -> int:
+    """The one line that it names, as in "line 3, since ..." or "the third"; 0 if it names none or several."""
+    named = {"".join(each) for each in _LINE_NUMBER.findall(answer)}
+    numbers = {int(each) if each.isdigit() else _ORDINALS.index(each) + 1 for each in named}
+    return numbers.pop() if len(numbers) == 1 and not _LINE_IN_DOUBT.search(answer) else 0
 
 
 def _read_list(field: str) -> tuple[str, ...]:

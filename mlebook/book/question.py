@@ -53,10 +53,19 @@ class Question:
             and name.stem not in {node.value.stem for node in names_of(self.model)}
         )
 
+    def has_unknown(self, latex: str) -> bool:
+        return any(self.is_unknown(node.value) for node in names_of(latex))
+
+    @cached_property
+    def given_letters(self) -> set[str]:
+        """Those that an answer cannot define for itself."""
+        return set().union(*map(letters_of, (*self.given, self.asked, self.model)))
+
     def setting_for(self, formulas: Iterable[str], lines: Iterable[str] = ()) -> Setting:
         """With the `lines`, and with as much of the chapter's notation as the formulas use."""
         lines = tuple(lines)
         used = {node.value.stem for text in (*formulas, *lines) for node in names_of(text)}
+        used -= {names_of(line)[0].value.stem for line in lines}  # the answer's own meaning comes first
         extra = [line for line in self.notation if names_of(line)[0].value.stem in used]
         extra += self._design(used)
         return self.setting.including((*extra, *lines)) if extra or lines else self.setting
@@ -77,6 +86,10 @@ class Question:
 
 def names_of(latex: str) -> list[Syntax]:
     return [node for node in parse(latex).walk() if node.kind == "name"]
+
+
+def letters_of(latex: str) -> set[str]:
+    return {node.value.letter for node in names_of(latex)}
 
 
 def is_constant(latex: str) -> bool:

@@ -133,7 +133,20 @@ def test_the_first_wrong_line_of_a_chain_is_named_even_if_the_end_is_right():
 
 @pytest.mark.parametrize(
     ("answer", "outcome"),
-    [(3, "right"), ("Line 3.", "right"), (2, "wrong"), (4, "wrong"), (0, "unreadable"), ("z", "unreadable")],
+    [
+        (3, "right"),
+        ("Line 3.", "right"),
+        (2, "wrong"),
+        (4, "wrong"),
+        (0, "unreadable"),
+        ("z", "unreadable"),
+        ("Line 3, because a log does not split", "right"),
+        ("the third one", "right"),
+        ("3: the sign", "right"),
+        ("line 2 or 3", "unreadable"),
+        ("line 3 is fine", "unreadable"),
+        ("3.5", "unreadable"),
+    ],
 )
 def test_finding_the_error(answer, outcome):
     assert mlebook.exercise("log-odds-slip").check(answer).outcome == outcome

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from typing import NamedTuple
 
 from mlebook.book.typed.characters import GRID, tidied
@@ -71,12 +72,16 @@ _ENGLISH = re.compile(
     r"(?i)a|i|a[mnst]|[bhmw]e|by|my|i[nst]|and|add|[bc]ut|can|[gl]et|[su]se|the|has|sum|mean|log|norm|max|min"
     r"|solve|transpose|dot|bar|hat|logistic|sigmoid|logit|trace|var"
 )
+_TRANSPOSE = re.compile(r"'|\^T|\^\\top")
 _OPERATORS = ("sign", "times", "slash", "script")
 _CLOSERS = {"(": ")]", "[": "])", "{": "}", r"\{": (r"\}",), r"\langle": (r"\rangle",)}
 
 
 def atoms(text: str, names: Glossary) -> list[Atom]:
-    flat = list(_lexed(tidied(text), names))
+    text = tidied(text)
+    own = {letter: letter for letter in re.findall(r"(?<![\w\\^{])([a-hm-zA-HJ-Z]) ?=", text)}
+    names = replace(names, letters=own | names.letters)  # the answer may define letters of its own
+    flat = list(_lexed(text, names))
     found: list[Atom] = []
     for at, atom in enumerate(flat):
         if atom.kind == "letters":
@@ -85,7 +90,7 @@ def atoms(text: str, names: Glossary) -> list[Atom]:
             found[-1:] = _numbered(found[-1], atom, found[-2:-1], names)
         else:
             found.append(atom)
-    return _grouped(found)
+    return _grouped(_with_ones(found))
 
 
 def _lexed(text: str, names: Glossary) -> Iterator[Atom]:
@@ -153,7 +158,7 @@ def _resolved(atom: Atom, before: Sequence[Atom], after: Sequence[Atom], names: 
         pieces = _in_script(run, last.text, pieces, names)
     elif run in _SPOKEN and after and not _is_prose(after[0], names) and after[0].kind != "separator":
         pieces = [_SPOKEN[run]]
-    elif _is_word(atom, bool(pieces), last, after, names):
+    elif _is_word(atom, pieces, last, after[0] if after else Atom("newline", ""), names):
         return [atom._replace(kind="word")]
     elif not pieces:
         is_product = (
@@ -175,22 +180,31 @@ def _in_script(run: str, mark: str, pieces: list[tuple[str, str]], names: Glossa
     return pieces or [("name", each) for each in run]
 
 
-def _is_word(atom: Atom, is_spelt: bool, last: Atom, after: Sequence[Atom], names: Glossary) -> bool:
-    following = after[0] if after else Atom("newline", "")
+def _is_word(atom: Atom, pieces: list[tuple[str, str]], last: Atom, following: Atom, names: Glossary) -> bool:
     leads_words = _is_prose(following, names) and following.gap
-    is_dash = last.text == "-" and atom.gap and last.gap and leads_words and not is_spelt
-    is_operand = (last.kind in _OPERATORS and last.text != "'" and not is_dash) or (
-        following.kind in (*_OPERATORS, "open", "suffix", "number", "name")
-        and following.text != "!"
-        and (not following.gap or following.kind in ("times", "slash"))
-    )
-    if is_operand or (last.kind in ("name", "number", "script") and not atom.gap):
+    is_dash = last.text == "-" and atom.gap and last.gap and leads_words and not pieces
+    if _is_operand(atom, last, following) and not is_dash:
         return False
-    if len(atom.text) > 1 and not is_spelt:
+    if len(atom.text) > 1 and not pieces:
         return last.text != "{" or following.text != "}"
-    if not _ENGLISH.fullmatch(atom.text):
-        return False
-    if is_spelt and _split(atom.text, names)[0][0] in ("function", "sum"):
+    return bool(_ENGLISH.fullmatch(atom.text)) and _is_english(atom, pieces, last, following, leads_words)
+
+
+def _is_operand(atom: Atom, last: Atom, following: Atom) -> bool:
+    touches = (*_OPERATORS, "open", "suffix", "number", "name")
+    return (
+        (last.kind in _OPERATORS and last.text != "'")
+        or (last.kind in ("name", "number", "script") and not atom.gap)
+        or following.kind in ("times", "slash")
+        or (following.kind in touches and following.text != "!" and not following.gap)
+    )
+
+
+def _is_english(
+    atom: Atom, pieces: list[tuple[str, str]], last: Atom, following: Atom, leads_words: bool
+) -> bool:
+    """For a word that could be mathematics too, its neighbours decide."""
+    if pieces and pieces[0][0] in ("function", "sum"):
         return leads_words or following.kind in ("relation", "separator", "stop", "newline", "close")
     if len(atom.text) == 1:
         return leads_words and last.kind in ("word", "newline", "separator", "stop")
@@ -211,6 +225,17 @@ def _numbered(name: Atom, number: Atom, before: Sequence[Atom], names: Glossary)
     if f"{name.text}_{number.text}" in names.labelled:
         return [name, Atom("script", "_"), number]
     return [name._replace(text=name.text.lstrip("\\") + number.text)]
+
+
+def _with_ones(flat: list[Atom]) -> list[Atom]:
+    """The 1 of X'1 and 1'y is a column of ones."""
+    texts = ["", "", *(atom.text for atom in flat), "", ""]
+    for at, atom in enumerate(flat):
+        before, after = "".join(texts[at : at + 2]), "".join(texts[at + 3 : at + 5])
+        is_beside = _TRANSPOSE.match(after) or (_TRANSPOSE.fullmatch(before.lstrip("X")) and after[:1] != "/")
+        if atom.text == "1" and is_beside:
+            flat[at] = Atom("name", r"\mathbf{1}", atom.gap)
+    return flat
 
 
 def _grouped(flat: Sequence[Atom]) -> list[Atom]:

@@ -34,27 +34,31 @@ def glossary(setting: Setting, formulas: Sequence[str]) -> Glossary:
     names = [node for node in nodes if node.kind == "name" and node.value.font != r"\mathbb"]
     letters = {node.value.letter: str(node.value.plain) for node in names}
     below = [(node.value.letter, lower.only()) for node in names if (lower := node.script("_"))]
-    shaped = {name: each.lengths for name, each in setting.declared.variables.items() if each.lengths}
-    vectors = {name.letter: each[0] for name, each in shaped.items() if not (each[1:] or name.family)}
-    indexed = {letter: "i" for letter, length in vectors.items() if str(length.size) == "n"}
+    arrays, vectors = _arrays(setting)
+    indexed = {letter: "i" for letter, length in vectors.items() if length == "n"}
     indexed |= {letter: lower.value.letter for letter, lower in below if lower.is_just(*INDEX_LETTERS)}
-    arrays = {name.letter for name in shaped}
     if "X" in arrays or "x" in arrays & indexed.keys():  # the rows, and the matrix of them
-        letters, arrays = {"X": "X", "x": "x"} | letters, arrays | {"X", "x"}
-        indexed.setdefault("x", "i")
-    aliases = {"l": r"\ell", r"\varphi": r"\phi", r"\vartheta": r"\theta", r"\varepsilon": r"\epsilon"}
+        letters, arrays, indexed = {"X": "X", "x": "x"} | letters, arrays | {"X", "x"}, {"x": "i"} | indexed
+    labelled = frozenset(f"{letter}_{lower.value}" for letter, lower in below if lower.kind == "number")
+    aliases = _aliases(setting, letters)
+    return Glossary(letters, labelled, _functions(setting), indexed, frozenset(vectors), arrays, aliases)
+
+
+def _arrays(setting: Setting) -> tuple[frozenset[str], dict[str, str]]:
+    """All of them, and the length of each plain vector."""
+    shaped = {name: each.lengths for name, each in setting.declared.variables.items() if each.lengths}
+    vectors = {
+        name.letter: str(each[0].size) for name, each in shaped.items() if not (each[1:] or name.family)
+    }
+    return frozenset(name.letter for name in shaped), vectors
+
+
+def _aliases(setting: Setting, letters: dict[str, str]) -> dict[str, str]:
+    aliases = {"l": r"\ell", "Y": "y"} | {rf"\var{name}": f"\\{name}" for name in ("phi", "theta", "epsilon")}
     for each in setting.declared.functions.all():
         if each.body and each.body.spelled() == _LOGISTIC:
             aliases |= dict.fromkeys([r"\sigma", "sigmoid", "expit", "logistic"], each.head.name.letter)
-    return Glossary(
-        letters,
-        frozenset(f"{letter}_{lower.value}" for letter, lower in below if lower.kind == "number"),
-        _functions(setting),
-        indexed,
-        frozenset(vectors),
-        frozenset(arrays),
-        {typed: own for typed, own in aliases.items() if typed not in letters and own in letters},
-    )
+    return {typed: own for typed, own in aliases.items() if typed not in letters and own in letters}
 
 
 def _functions(setting: Setting) -> dict[str, str]:

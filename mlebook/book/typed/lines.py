@@ -41,6 +41,8 @@ def formulas(atoms: Sequence[Atom], joins_minus: bool = False) -> list[Formula]:
                 main.tail = ""
             else:
                 words = " ".join(each.text.lower() for each in lead)
+                if found and words in ("and", ", and"):  # `where a = 1 and b = 2`
+                    words = f"{found[-1].lead} and"
                 found.append(Formula(words, is_bracketed, [()], [], [line]))
             lead, is_open = [], True
         _extend(found[-1], atom, line)

@@ -40,6 +40,14 @@ class Readings(NamedTuple):
     reasonable: tuple[str, ...]
     remote: tuple[str, ...]
 
+    @property
+    def first(self) -> str:
+        return self.reasonable[0]
+
+    @property
+    def all(self) -> tuple[str, ...]:
+        return self.reasonable + self.remote
+
 
 def readings(side: Sequence[Atom], names: Glossary) -> Readings:
     found: dict[bool, dict[str, None]] = {True: {}, False: {}}
@@ -296,6 +304,8 @@ class _Speller:
 
     def _with_indices(self, atoms: Sequence[Atom]) -> tuple[Atom, ...]:
         """Under a sum, w*a is w_i a_i."""
+        if _has_index(atoms):
+            return tuple(atoms)
         found: list[Atom] = []
         for at, atom in enumerate(atoms):
             is_marked = any(each.text == "_" or each.kind == "suffix" for each in atoms[at + 1 : at + 2])
