@@ -49,12 +49,18 @@ def _parser() -> argparse.ArgumentParser:
         help="check every displayed step of your notes",
         epilog="Exits with 0 if every step is proved, 1 if not, and 2 if a file cannot be used.",
     )
-    check.add_argument("files", nargs="+", metavar="FILE", help="a .md, .tex, .txt or .ipynb file")
+    check.add_argument(
+        "files", nargs="+", metavar="FILE", help="a .md, .tex, .txt or .ipynb file, or a folder"
+    )
     given_help = "a file of declarations and definitions, or the id of a result; may be repeated"
     check.add_argument("--given", action="append", default=[], metavar="FILE|ID", help=given_help)
-    check.add_argument(
+    output = check.add_mutually_exclusive_group()
+    output.add_argument(
         "--json", action="store_true", help="print a JSON list; the counts go to standard error"
     )
+    output.add_argument("--suggest", action="store_true", help="print the provisos, as a file for --given")
+    fail_help = "exit with 1 for any step that is not proved (the default), or only for a refuted one"
+    check.add_argument("--fail-on", choices=["unproved", "refuted"], default="unproved", help=fail_help)
     check.add_argument("-q", "--quiet", action="store_true", help="print only the steps that are not proved")
     check.set_defaults(run=_check)
 
@@ -84,15 +90,20 @@ def _parser() -> argparse.ArgumentParser:
 
 def _check(options: argparse.Namespace) -> int:
     report = mlebook.check_files(options.files, options.given, _progress)
-    shown = [
-        each for each in report.findings if not (options.quiet and each.verdict in ("proved", "definition"))
-    ]
     if options.json:
+        shown = report.of_kind("refuted", "undecided", "error") if options.quiet else report.findings
         print(json.dumps([finding.as_dict() for finding in shown], indent=2))
         print(report.summary(), file=sys.stderr)
+    elif options.suggest:
+        print(report.suggestion(), end="")
+        print(report.summary(), file=sys.stderr)
+        return PASSED
     else:
-        print(*shown, *[""] * bool(shown), report.summary(), sep="\n")
-    return PASSED if report.passed else FAILED
+        print(report.text(options.quiet))
+    has_failed = (
+        report.of_kind("refuted") or report.empty if options.fail_on == "refuted" else not report.passed
+    )
+    return FAILED if has_failed else PASSED
 
 
 def _progress(file: str, done: int, total: int) -> None:

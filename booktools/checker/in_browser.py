@@ -3,6 +3,7 @@
 import json
 
 import mlebook
+from mlebook.book import notes
 from mlebook.book.display.blocks import Block, Panel, Preformatted, Words
 from mlebook.book.display.html import Html
 
@@ -25,8 +26,17 @@ def _mark(exercise: str, answer: str) -> tuple[Block, bool]:
 
 
 def _check(answer: str, given: str) -> Block:
+    lines = [line for line in given.splitlines() if line.strip()]
     try:
-        return mlebook.check(answer, given=[line for line in given.splitlines() if line.strip()]).lay_out()
+        return (
+            notes.laid_out(answer, lines)
+            if notes.is_a_note(answer)
+            else mlebook.check(answer, lines).lay_out()
+        )
+    except mlebook.DocumentError as error:
+        return Panel(
+            "check", "Note", [Words(str(error), plain=True)], verdict="undecided", status="Unreadable"
+        )
     except mlebook.NotationError as error:
         excerpt = str(error).removeprefix(error.message).strip("\n")
         body: list[Block] = [Words(error.message, plain=True), *([Preformatted(excerpt)] if excerpt else [])]

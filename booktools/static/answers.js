@@ -107,8 +107,8 @@
       key: "free:claim",
       label: window.bookChecker ? "Claim (Ctrl+Enter checks it)" : "Claim",
       initial: "g'(z) = g(z) (1 - g(z))",
-      placeholder: "For example: \\log(a^2) = 2 \\log a",
-      formulas: asChain,
+      placeholder: "For example: \\log(a^2) = 2 \\log a, or paste a whole note",
+      formulas: (text) => (/\$|(^|[^\\])\\\[/.test(text) ? [] : asChain(text)), // a note is no one formula
     });
     const request = () => ({ given: given.input.value, answer: claim.input.value });
     box.className = "mle mle-is-open mle-free-form";

@@ -6,7 +6,7 @@ from dataclasses import replace
 
 from mlebook.documents.context import Context, Entry
 from mlebook.documents.cues import Cued
-from mlebook.documents.findings import Equation, Route, Task
+from mlebook.documents.tasks import Equation, Route, Task
 from mlebook.latex.names import Name
 from mlebook.latex.syntax import Syntax
 from mlebook.latex.tokens import labels, references

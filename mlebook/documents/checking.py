@@ -2,15 +2,18 @@
 
 import os
 from collections.abc import Callable, Iterable
+from dataclasses import replace
 from itertools import groupby
 from pathlib import Path
 
 from mlebook.documents.context import Context, Entry
-from mlebook.documents.files import Reader
-from mlebook.documents.findings import STEP_KINDS, Finding, Report, Task
+from mlebook.documents.files import Reader, notes_in
+from mlebook.documents.findings import STEP_KINDS, Finding
 from mlebook.documents.judging import Judge
 from mlebook.documents.maths import DocumentError, Maths, Place
 from mlebook.documents.outline import Outline
+from mlebook.documents.report import Report
+from mlebook.documents.tasks import Task
 
 File = str | os.PathLike[str]
 Progress = Callable[[str, int, int], None]  # the file, the steps done and the steps in it
@@ -34,8 +37,34 @@ class Checker:
         self._given += [Maths(line, Place(source, at), display=True) for at, line in enumerate(lines, 1)]
 
     def check_files(self, paths: Iterable[File], progress: Progress | None = None) -> Report:
-        documents = [(str(path), Reader(self._reader.macros).file(Path(path))) for path in paths]
-        return self._check(documents, progress)
+        documents, folders = [], {}
+        for path in map(Path, paths):
+            files = notes_in(path) if path.is_dir() else []
+            folders |= {str(path): set(map(str, files))} if path.is_dir() else {}
+            read = [(str(file), self._read_or_report(file)) for file in files]
+            included = {
+                each.place.file for name, formulas in read for each in formulas if each.place.file != name
+            }
+            documents += [each for each in read if each[0] not in included]
+            documents += [] if path.is_dir() else [(str(path), Reader(self._reader.macros).file(path))]
+        report = self._check(documents, progress)
+        # A folder may well hold a file with no steps, such as a preamble.
+        inside, checked = (
+            set[str]().union(*folders.values()),
+            {each.file for each in report.of_kind(*STEP_KINDS)},
+        )
+        empty = [
+            *(name for name in report.empty if name not in inside),
+            *(name for name, files in folders.items() if not files & checked),
+        ]
+        return replace(report, empty=tuple(empty))
+
+    def _read_or_report(self, file: Path) -> list[Maths]:
+        """One file that cannot be used does not stop the others of its folder."""
+        try:
+            return Reader(self._reader.macros).file(file)
+        except DocumentError as error:
+            return [Maths(file.name, Place(str(file)), display=True, problem=str(error))]
 
     def check_text(self, text: str, format: str) -> Report:
         return self._check([("<text>", Reader(self._reader.macros).text(text, format, "<text>"))], None)

@@ -28,6 +28,18 @@ FORMATS = {
 _RELATION = re.compile(r"[=<>≤≥≠∈≻⪰∼]|\\(?:in|sim|to|[lgn]eq?|succ|prec)(?:eq)?(?![a-z])")
 
 
+def notes_in(folder: Path) -> list[Path]:
+    """The Markdown, LaTeX and notebook files at any depth, less the hidden ones and any that were built."""
+    found = []
+    for parent, folders, names in os.walk(folder):
+        folders[:] = [each for each in folders if each[0] != "." and each not in ("_build", "node_modules")]
+        files = (Path(parent, name) for name in names if name[0] != ".")
+        found += [
+            each for each in files if each.suffix.lower() in FORMATS.keys() - {".sty", ".txt", ".text", ""}
+        ]
+    return sorted(found)
+
+
 class Reader:
     """Reads one document, with the files that it includes, and remembers its macros."""
 

@@ -5,8 +5,10 @@ from contextlib import suppress
 from dataclasses import replace
 
 from mlebook.documents.context import Entry, setting_of
-from mlebook.documents.findings import Finding, Route, Task
+from mlebook.documents.findings import Finding
+from mlebook.documents.tasks import Route, Task
 from mlebook.notation import NotationError
+from mlebook.notation.links import AS_A_NUMBER
 from mlebook.proof import Step, Verdict
 from mlebook.proof.checker import Hearing
 
@@ -27,9 +29,9 @@ class Judge:
             )
         self._verdicts[task] = step.verdict
         claim = f"{task.claim.latex} {task.claim.condition}".rstrip()
-        return Finding(
-            task.place, claim, str(step.verdict), "\n".join(filter(None, _lines(step, task))), step
-        )
+        message = "\n".join(filter(None, _lines(step, task)))
+        earlier = tuple(each.statement.latex for route in task.routes for each in route.uses)
+        return Finding(task.place, claim, str(step.verdict), message, step, earlier)
 
     def _step(self, task: Task) -> Step:
         try:
@@ -126,7 +128,12 @@ def _lines(step: Step, task: Task) -> Iterator[str]:
     is_proved = step.verdict == Verdict.PROVED
     if not is_proved and step.reading.split() != f"{step.left} {step.relation} {step.right}".split():
         yield f"Read as: {step.reading}"
-    yield from (f"{text}." for text in dict.fromkeys(step.assumed))
+    names = [text.removesuffix(AS_A_NUMBER) for text in step.assumed if text.endswith(AS_A_NUMBER)]
+    yield from (
+        f"{text}." for text in dict.fromkeys(step.assumed) if not (names[1:] and text.endswith(AS_A_NUMBER))
+    )
+    if names[1:]:
+        yield f"Not declared, and taken to be real numbers: {', '.join(names)}."
     if is_proved and (narrowing := list(filter(_narrows, task.entries))):
         yield f"Assuming {', '.join(f'${each.statement.latex}$ ({each.place})' for each in narrowing)}."
     if not is_proved and not step.provided:

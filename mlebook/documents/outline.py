@@ -9,9 +9,10 @@ from dataclasses import replace
 from mlebook.documents.argument import Argument
 from mlebook.documents.context import Context
 from mlebook.documents.cues import Cued, with_cues
-from mlebook.documents.findings import Finding, Task
+from mlebook.documents.findings import Finding
 from mlebook.documents.maths import Maths, Place
 from mlebook.documents.premises import Premises, Source
+from mlebook.documents.tasks import Task
 from mlebook.latex.names import Name
 from mlebook.latex.parser import MAX_LENGTH
 from mlebook.latex.syntax import Syntax

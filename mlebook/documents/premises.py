@@ -5,8 +5,9 @@ from dataclasses import dataclass
 
 from mlebook.documents.context import Context, Entry, is_another_model, is_same_function
 from mlebook.documents.cues import Cued
-from mlebook.documents.findings import Finding, Task
+from mlebook.documents.findings import Finding
 from mlebook.documents.maths import Place
+from mlebook.documents.tasks import Task
 from mlebook.latex.names import Name
 from mlebook.latex.syntax import Syntax
 from mlebook.notation import forms

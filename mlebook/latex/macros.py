@@ -3,6 +3,7 @@ r"""Expand a document's own \newcommand macros, leaving every formula on the lin
 import re
 from contextlib import suppress
 from dataclasses import dataclass
+from itertools import islice
 
 from pylatexenc.latexwalker import LatexWalker, LatexWalkerEndOfStream
 
@@ -13,7 +14,7 @@ MAX_ARGUMENT = 10_000  # characters; a macro with a longer or unclosed argument 
 MAX_WORK = 5_000_000  # characters written in one file; one read as an argument costs _READING
 _READING = 8
 
-_COMMAND = re.compile(r"\\(?:begin|end)\{[A-Za-z*]+\}|\\[A-Za-z]+|\\.")
+_COMMAND = re.compile(r"\\(?:begin|end)\{[A-Za-z*]+\}|\\[A-Za-z@]+|\\.")
 _PARAMETER = re.compile(r"(?<![\\#])#([1-9])")
 _DEFINER = re.compile(
     r"\\(?:(?:re)?new(?:command|environment)|providecommand|g?def|let"
@@ -90,6 +91,7 @@ class Macros:
                     replacement = self._use(name, arguments, depth)
                 else:
                     self._define(name, arguments)
+                    self._forget_internal()
                 # The ~ keeps a line that has been emptied from ending its paragraph.
                 lost = text.count("\n", position, arguments.position) - replacement.count("\n")
                 pieces += [text[copied : command.start()], replacement, "~\n" * lost]
@@ -99,6 +101,13 @@ class Macros:
                 raise NotationError(f"the macros expand to more than the limit allows, at {name}")
             position = max(position, copied)
         return _joined([*pieces, text[copied:]])
+
+    def _forget_internal(self) -> None:
+        """A macro that rests on TeX's internals cannot be expanded here, so it stays an unknown command."""
+        for name in islice(reversed(self.known), 1):
+            if re.search(r"\\[A-Za-z]*@|\\(?:csname|expandafter|if[a-z]*x)\b", self.known[name].body):
+                del self.known[name]
+                return
 
     def _use(self, name: str, arguments: _Arguments, depth: int) -> str:
         if depth > MAX_DEPTH:

@@ -268,7 +268,8 @@ def _role(item: Syntax, levels: list[list[Syntax]], pending: list[Syntax]) -> st
     if side == "l" or (side != "r" and (awaits or last.value in (r"\sum", r"\prod", r"\nabla", r"\int"))):
         return "open"
     if innermost == bar:
-        return "close"
+        is_awaited = any(each.kind == "bar" and each.value == (bar, "r") for each in pending)
+        return "open" if not side and levels[-1][0].value[1] == "l" and is_awaited else "close"
     if innermost == "|" and item.text[item.start : item.start + 2] == "||":
         return "two"
     if bar == "|" and item.script("_"):

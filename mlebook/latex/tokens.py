@@ -38,7 +38,7 @@ _LEXEME = re.compile(
     rf"|(?:short)?intertext){_END}\s*(?P<inside>{_BRACED}|[a-zA-Z])|\\rm{_END}\s*(?P<roman>[a-zA-Z]+))"
     r"|(?P<number>(?:[0-9]+(?:\.[0-9]+)?|(?<!\.)\.[0-9]+)(?P<exponent>[eE][+-]?[0-9])?)"
     r"|(?P<function>\\arg(?:\s|\\[,;!])*\\m(?:ax|in)(?![a-zA-Z])|log(?!it)|exp|tanh|ln(?![\s,]*\})"
-    r"|(?:erf|det|diag|tr|Tr|Var|Cov|sin|cos)(?=\s*(?:\(|\[|\\left)))"
+    r"|(?:erf|det|diag|tr|Tr|Var|Cov|sin|cos)(?=\s*(?:\(|\[|\\left|\\[bB]ig)))"
     rf"|(?P<word>(?<![a-zA-Z])(?:{'|'.join(_COMMAND_WORDS + _OTHER_WORDS)}){_END})"
     r"|(?P<raised>[²³ᵀ])"
     rf"|(?P<symbol>(?:\\(?P<size>left|right|middle|[bB]igg?[lrm]?){_END}\s*)?"

@@ -9,7 +9,7 @@ from mlebook.notation import domains
 from mlebook.notation.domains import Domain
 from mlebook.notation.library import CALLED, E_NAMES, LAW_NAMES
 from mlebook.notation.statements import Statement
-from mlebook.notation.survey import ENCLOSING
+from mlebook.notation.survey import ENCLOSING, survey
 from mlebook.notation.tree import SCALAR, Shape
 from mlebook.notation.vocabulary import Head, Vocabulary, arguments, twins
 
@@ -125,11 +125,17 @@ class Functions(dict[Name, list[Definition]]):
                 called.append((name.value, head))
             else:
                 bare.add(name.value)
+        found = survey(Statement(side, "", side) for side in rows)
+        counters = found.running.union(*found.subscripts.values(), *found.superscripts.values()) - {Name("t")}
         for letter, head in called:
-            if letter not in bare and self._is_free(head, known, is_open) and not self.defines(head):
+            if (
+                letter not in bare
+                and self._is_free(head, known, counters, is_open)
+                and not self.defines(head)
+            ):
                 self.setdefault(head.name, []).append(Definition(head, None, None))
 
-    def _is_free(self, head: Head, known: Vocabulary, is_open: bool) -> bool:
+    def _is_free(self, head: Head, known: Vocabulary, counters: set[Name], is_open: bool) -> bool:
         name, is_list = head.name, head.signature != "."
         if known.function(name):
             return is_open and name in self  # a document may use one letter for several functions
@@ -144,7 +150,8 @@ class Functions(dict[Name, list[Definition]]):
             )
         relatives = (each for own in (name, name.whole) for each in twins(own))
         is_number = (
-            name in (Name("e"), Name(r"\pi"), Name("I"), *known.letters - {Name("t")})
+            name in (Name("e"), Name(r"\pi"), Name("n"), *counters)
+            or name.stem == Name("I")
             or name.letter == "1"
             or (name.plain == Name(r"\delta") and len(head.indices) == 2)
         )

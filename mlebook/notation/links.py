@@ -18,6 +18,7 @@ from mlebook.notation.statements import COMPARISONS, Statement
 from mlebook.notation.tree import Dim, Index, Problem, Relation, Shape, Size, number, variables_in
 
 MAX_COPIES = 8
+AS_A_NUMBER = " is not declared, and is taken to be a real number"
 _CONSTANTS = [Name(word) for word in ("const", "const.", "constant", "constants", "Const", "Const.", "cst")]
 Goal = tuple[Relation, tuple[Relation, ...], str]  # a claim, its premises, and what its sides are
 
@@ -284,7 +285,7 @@ def _undeclared(reader: Reader) -> tuple[list[str], dict[Name, str], dict[Name, 
         ):
             proposed[name] = rf"{reader.calls.get(name, subject)} \in {_space(shape)}"
         elif not is_general:
-            notes.append(f"${subject}$ is not declared, and is taken to be a real number")
+            notes.append(f"${subject}${AS_A_NUMBER}")
         if is_general and name not in proposed and (line := _narrower(reader, name, subject, shape)):
             narrower[name] = line
     return notes, proposed, narrower

@@ -46,6 +46,10 @@ def free_letters(node: Syntax) -> frozenset[Name]:
     inner = frozenset[Name]().union(*map(free_letters, node.children + node.scripts))
     if node.kind == "name":
         return inner | {node.value.whole, *node.value.labels}
+    if node.kind == "optimum":
+        return inner - {each.value for each in node.value[1].children[:1] if each.kind == "name"}
+    if node.kind == "integral":
+        return inner - {node.children[1].value}
     return inner - {node.value} if node.kind in ("sum", "prod") else inner
 
 

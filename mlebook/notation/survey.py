@@ -96,7 +96,8 @@ def _note_limits(found: Survey, operator: Syntax) -> None:
         first, *rest = part.sides()[0]
         span = counted(rest[0].only().parts()) if rest and rest[0].only().value == BRACES else None
         is_listed = bool(rest) and rest[0].only().value == BRACES and not span
-        is_series = bool(rest and upper) and (rest[0].is_just("0") or bool(upper and is_infinite(upper)))
+        is_endless = is_infinite(upper) if upper else r"\ge" in part.spelled()
+        is_series = bool(rest) and (is_endless or (upper is not None and rest[0].is_just("0")))
         letters = set() if is_listed else {labelled(item) for item in first.children if is_letter(item)}
         found.running |= letters & INDEX_LETTERS if is_series else letters
         found.sets |= {

@@ -12,6 +12,7 @@ from mlebook.notation.tree import Node, Problem
 from mlebook.proof.findings import Findings, examine_all
 
 ROUNDS = 3
+MAX_WEIGHT = 80  # nodes; a condition on more is no proviso that a reader could judge
 QUICK = 8  # samples for a trial, whose failure says nothing
 Line = str | Statement
 
@@ -108,7 +109,7 @@ def _conditions(trial: Trial, is_plain: bool) -> list[str]:
     lines = []
     for node in (node for each in (problem.claim, *problem.premises) for node in each.nodes()):
         for operand, kind in _needs(node):
-            if operand.source in unmet:
+            if operand.source in unmet and operand.weight <= MAX_WEIGHT:
                 plain = list(_signs(operand, kind, trial.link, is_whole=True)) if is_plain else []
                 lines += plain or _as_written(operand, kind)
         if node.op == "within" and node.args[0].source in unmet:
