@@ -22,7 +22,7 @@ TOOLS = {
     "npm": (["npm", "node"], "The checker in the page needs Node.js 18 or later, with npm."),
 }
 _PYODIDE = ["pyodide.mjs", "pyodide.asm.mjs", "pyodide.asm.wasm", "pyodide-lock.json", "python_stdlib.zip"]
-_LIBRARIES = ["sympy", "mpmath", "markdown_it", "mdit_py_plugins", "mdurl"]
+_LIBRARIES = ["sympy", "mpmath", "markdown_it", "mdit_py_plugins", "mdurl", "pylatexenc"]
 _UNUSED_FOLDERS = {"__pycache__", "tests", "benchmarks", "data", "fitting"}
 _UNUSED_IN_NUMPY = re.compile(r"/$|/(tests|include|f2py)/|\.(pyi|a|pxd)$")
 _SCIPY = "from scipy import special\nfrom scipy.special import __getattr__\n"

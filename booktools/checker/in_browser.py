@@ -3,9 +3,9 @@
 import json
 
 import mlebook
-from mlebook.book import notes
 from mlebook.book.display.blocks import Block, Panel, Preformatted, Words
 from mlebook.book.display.html import Html
+from mlebook.documents.maths import is_a_note
 
 
 def respond(request: str) -> str:
@@ -28,11 +28,11 @@ def _mark(exercise: str, answer: str) -> tuple[Block, bool]:
 def _check(answer: str, given: str) -> Block:
     lines = [line for line in given.splitlines() if line.strip()]
     try:
-        return (
-            notes.laid_out(answer, lines)
-            if notes.is_a_note(answer)
-            else mlebook.check(answer, lines).lay_out()
-        )
+        if is_a_note(answer):
+            from mlebook.book.notes import laid_out  # not above, so that a first verdict need not wait for it
+
+            return laid_out(answer, lines)
+        return mlebook.check(answer, lines).lay_out()
     except mlebook.DocumentError as error:
         return Panel(
             "check", "Note", [Words(str(error), plain=True)], verdict="undecided", status="Unreadable"

@@ -28,15 +28,6 @@ def check_text(text: str, format: str = "markdown", given: Files = ()) -> Report
     return _checker(given).check_text(text, format)
 
 
-def is_a_note(text: str) -> bool:
-    """Whether it is prose with formulas in it, and not one formula."""
-    formulas = list(find_maths(text, Place(), markdown=True))
-    return bool(formulas[1:]) or any(
-        re.search(r"[A-Za-z]{2} ", each.before + each.after) and each.latex[:6] != r"\begin"
-        for each in formulas
-    )
-
-
 def laid_out(text: str, given: Iterable[str]) -> Panel:
     """The report on a pasted note, for a page."""
     checker = Checker()

@@ -177,3 +177,12 @@ class _Lookahead:
         elif mark[0] == "$":
             pattern = rf"(?:(?<!\\)|(?<=\\\\)){pattern}"
         return self.find(pattern, position)
+
+
+def is_a_note(text: str) -> bool:
+    """Whether it is prose with formulas in it, and not one formula."""
+    formulas = list(find_maths(text, Place(), markdown=True))
+    return bool(formulas[1:]) or any(
+        re.search(r"[A-Za-z]{2} ", each.before + each.after) and each.latex[:6] != r"\begin"
+        for each in formulas
+    )

@@ -40,7 +40,7 @@ def judge(link: Link, setting: Setting) -> Step:
 
 
 class Hearing:
-    """One step, judged. Unless it `is_closed`, a counterexample refutes it only once `as_slip` finds a repair."""
+    """One step, judged. Unless it `is_closed`, it is refuted only once `as_slip` finds a repair."""
 
     def __init__(
         self, link: Link, setting: Setting, hints: Sequence[Line] = (), is_closed: bool = True

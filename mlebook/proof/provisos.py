@@ -55,7 +55,7 @@ class Provisos:
         return None
 
     def best(self, first: Trial) -> Trial:
-        """A trial that holds; or else the one in which the step is declared and defined as far as it can be."""
+        """A trial that holds; or else one in which the step is declared and defined as far as it can be."""
         declared = self.attempt(*first.lines, *first.link.proposed.values()) if first.link.proposed else None
         best = self._completed(declared or first)
         for extra in () if best.holds else _options(best, self.setting, self.hints):
