@@ -52,7 +52,6 @@ def test_a_command_prints_its_result(run, arguments, status, words):
     ("arguments", "words"),
     [
         ("check right.md gone.md", "gone.md: No such file"),
-        ("check .", "folder"),
         ("check right.md --given gone.md", "gone.md: No such file"),
         ("check right.md --given logistic-gradeint", "Did you mean logistic-gradient"),
         ("show logistic-gradeint", "Did you mean logistic-gradient"),
@@ -75,7 +74,9 @@ def test_json_is_a_list_of_findings_and_nothing_else(run):
         "line": 4,
         "claim": "1 = 1",
         "verdict": "proved",
+        "kind": "proved",
         "message": "",
+        "provided": [],
     }
     assert code == 1 and "1 refuted" in err
 
@@ -123,3 +124,46 @@ def test_a_command_that_proves_nothing_loads_nothing_heavy(arguments):
     command = [sys.executable, "-X", "importtime", "-m", "mlebook", *arguments.split()]
     imports = subprocess.run(command, capture_output=True, text=True, check=True).stderr
     assert "sympy" not in imports and "numpy" not in imports
+
+
+NOTE = r"""$$(Aw - b)^T (Aw - b) = w^T A^T A w - 2 b^T A w + b^T b$$
+$$w^T A^T c = c^T A w$$
+$$\log (s t) = \log s + \log t$$
+"""
+
+
+def test_the_suggested_provisos_prove_what_held_under_them(run, tmp_path):
+    (tmp_path / "note.md").write_text(NOTE)
+    assert run("check", "note.md")[0] == 1
+    code, out, _ = run("check", "--suggest", "note.md")
+    assert code == 0 and "- $s > 0$" in out
+    (tmp_path / "setting.md").write_text(out)
+    assert run("check", "--given", "setting.md", "note.md")[0] == 0
+
+
+def test_failing_on_refuted_lets_undecided_steps_through(run, tmp_path):
+    (tmp_path / "note.md").write_text(NOTE)
+    assert run("check", "--fail-on", "refuted", "note.md")[0] == 0
+    assert run("check", "--fail-on", "refuted", "wrong.tex")[0] == 1
+
+
+def test_the_slips_come_first(run, tmp_path):
+    (tmp_path / "note.md").write_text("$$2a = a + a$$\n$$(a + b)^2 = a^2 + ab + b^2$$")
+    lines = run("check", "note.md")[1].splitlines()
+    assert lines[0] == "Suspected slips:" and lines[1].startswith("note.md:2: refuted")
+    assert "multiply $ab$ by 2" in lines[2]
+
+
+def test_a_folder_is_searched_and_one_bad_file_does_not_stop_it(run, tmp_path):
+    week = tmp_path / "course" / "week 1"
+    (week / ".drafts").mkdir(parents=True)
+    assert run("check", "course")[0] == 1
+    (week / ".drafts" / "old.md").write_text("$$1 = 2$$")
+    (week / "README.md").write_text("Only words.")
+    (week / "main.tex").write_text(r"$$f(x) = 2x$$ \input{part}")
+    (week / "part.tex").write_text("$$f(1) = 2$$")
+    code, out, _ = run("check", "course")
+    assert code == 0 and out.splitlines()[-1].startswith("1 proved, 0 refuted, 0 undecided")
+    (week / "scan.md").write_bytes(b"\xff\xfe")
+    code, out, _ = run("check", "course")
+    assert code == 1 and "UTF-8" in out and "1 proved" in out

@@ -9,7 +9,7 @@ from mlebook.book import library, shelf
 from mlebook.book.display.blocks import Block, Fold, Panel, Words
 from mlebook.documents.checking import Checker, File, Progress
 from mlebook.documents.findings import OTHER_KINDS
-from mlebook.documents.maths import DocumentError, Place, find_maths
+from mlebook.documents.maths import DocumentError
 from mlebook.documents.report import Report
 
 Files = File | Iterable[File]

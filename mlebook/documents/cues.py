@@ -30,7 +30,8 @@ _MARKUP = re.compile(
     r"\]\([^()\s]*\)|<[^<>]*>|\\(?:label|(?:eq|auto|[cC])?ref|cite\w*|begin|end)\{[^{}]*\}"
     r"|\\[a-zA-Z]+|[*_~{}\[\]`]"
 )
-_LEAD = r"(?:^|[,;:(]|\b(?:and|now|next|first|also|then|so|finally|further(?:more)?|moreover|here|throughout|we|us))\s*"
+_OPENERS = "and|now|next|first|also|then|so|finally|further(?:more)?|moreover|here|throughout|we|us"
+_LEAD = rf"(?:^|[,;:(]|\b(?:{_OPENERS}))\s*"
 _VERBS = "is|are|was|were|be|has|have|that|which|we|it|then|so|can|may|and|but|gives|shows|holds|us|of which"
 _NOUNS = rf"(?:\s+(?!(?:{_VERBS})\b)(?:[\w-]+|{_FORMULA}))"
 _END = r"\s*[:,]?\s*$"
@@ -69,11 +70,11 @@ _SOLVING = re.compile(r"\b(?:solv(?:e|ing)|equat(?:e|ing)|set(?:ting)?\b.{0,80}\
 _OPTIMISING = re.compile(r"\b(?:maximi[sz]|minimi[sz]|maximum|minimum|optimal|mles?\b|stationary|solution)")
 _UPDATING = re.compile(r"\b(?:updat|iterat|repeat)\w*|\b(?:steps?|rule|method|algorithm|descent|ascent)\b")
 _CASE = re.compile(
-    r"\b(?:first|cases?|for now|moment|temporar\w+|example|instance|special\w*|exercise|positive|negative)\b"
+    r"\b(?:first|cases?|for now|moment|temporar\w+|example|instance|special\w*|exercise|under|null)\b"
 )
 _RELEASE = re.compile(
     r"\b(?:in general|general case|otherwise|other|remaining|opposite|conversely|cases?|arbitrary"
-    r"|regardless|always|whatever)\b"
+    r"|regardless|always|whatever|alternative\w*|un(?:restricted|constrained)|free)\b"
 )
 _LIFTING = re.compile(
     r"\b(?:drop|lift|relax|remov|abandon|forget)\w*(?: \w+){0,3} (?:assum|restrict|condition|hypothes"
@@ -200,11 +201,15 @@ class _Prose:
     def _scope(self, phrase: str) -> str:
         if phrase in ("if", "for"):
             return "sentence"
-        if _CASE.search(
-            self.sentence.partition(_FORMULA)[0].replace("positive", "").replace("negative", "")
-        ) and phrase in ("assume", "define", "let", "with"):
+        is_case = self.block == "case" or _CASE.search(self.sentence.partition(_FORMULA)[0])
+        if is_case and phrase in ("assume", "define", "let", "with"):
             return "case"
-        is_inside = self.in_item or self.block or _CASE.search(self.heading)
+        is_inside = (
+            self.in_item
+            or self.block
+            or _CASE.search(self.heading)
+            or re.search("positive|negative", self.heading)
+        )
         return "block" if is_inside else "section" if phrase == "assume" else ""
 
     def _advance(self, maths: Maths) -> tuple[set[str], str, bool]:

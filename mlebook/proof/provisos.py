@@ -89,7 +89,8 @@ def _options(best: Trial, setting: Setting, hints: Sequence[Line]) -> Iterator[t
         yield (*hints, line)
     problem = best.findings.problem
     nodes = [node for each in (problem.claim, *problem.premises) for node in each.nodes()]
-    if setting.is_open and not best.findings.is_ordinary_failure and any(map(_may_need_a_sign, nodes)):
+    may_need_signs = best.findings.failure or any(map(_may_need_a_sign, nodes))
+    if setting.is_open and may_need_signs and not best.findings.is_ordinary_failure:
         bound = {node.data[0] for node in nodes if node.op in ("series", "integral", "ends")}
         names = (node for node in nodes if node.op == "variable" and node.is_scalar)
         free = (node for node in names if node.data[0] not in bound and node.data[0].key not in problem.sizes)

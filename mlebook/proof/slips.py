@@ -128,8 +128,8 @@ def _candidates(claim: Relation, places: Sequence[Syntax], screen: _Screen) -> I
 def _is_excusable(edit: Edit, problem: Problem) -> bool:
     """Whether something unread could make the change no change: a sum may be 0 or 1, and two names equal."""
     piece, node, claim = edit.piece, edit.site.node, problem.claim
-    if not edit.site.above and is_atom(node) and edit.role:
-        return True
+    if not edit.site.above and is_atom(node) and edit.role:  # a lone name may have been given any value
+        return not any(part.op == "derivative" for part in claim.nodes())
     if not piece or piece.op == "sum" and not piece.free:
         return False
     if edit.role == "name":

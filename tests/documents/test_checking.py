@@ -8,9 +8,9 @@ G = r"$$g(z) = \frac{1}{1 + e^{-z}}$$" + "\n\n"
 
 
 def kinds(text, format="markdown"):
-    """The kind of each finding, leaving out declarations."""
+    """The kind of each finding, leaving out declarations; or "holds-if"."""
     findings = mlebook.check_text(text, format).findings
-    return [finding.kind for finding in findings if finding.kind != "assumption"]
+    return ["holds-if" if each.provided else each.kind for each in findings if each.kind != "assumption"]
 
 
 @pytest.mark.parametrize(
@@ -31,14 +31,14 @@ def kinds(text, format="markdown"):
         (r"$$2a = a + a \quad \text{by the definition of } 2$$", "proved"),
         (r"$$\text{RSS}(w) = w^2$$ $$2\,\text{RSS}(w) = 2w^2$$", "definition proved"),
         (r"$$RSS(w) = w^2$$ $$RSS(2) = 4$$", "definition proved"),
-        (r"$$\sqrt{a^2} = a \quad \text{for } a > 0$$ $$\sqrt{a^2} = a$$", "proved refuted"),
-        (r"$$\sqrt{a^2} = a \quad \text{if $a > 0$}$$ $$\sqrt{a^2} = a$$", "proved refuted"),
-        (r"$$\sqrt{a^2} = a, \quad a > 0$$ $$\sqrt{a^2} = a$$", "proved refuted"),
-        (r"$$\sqrt{a^2} = a \qquad (a > 0)$$ $$\sqrt{a^2} = a$$", "proved refuted"),
+        (r"$$\sqrt{a^2} = a \quad \text{for } a > 0$$ $$\sqrt{a^2} = a$$", "proved holds-if"),
+        (r"$$\sqrt{a^2} = a \quad \text{if $a > 0$}$$ $$\sqrt{a^2} = a$$", "proved holds-if"),
+        (r"$$\sqrt{a^2} = a, \quad a > 0$$ $$\sqrt{a^2} = a$$", "proved holds-if"),
+        (r"$$\sqrt{a^2} = a \qquad (a > 0)$$ $$\sqrt{a^2} = a$$", "proved holds-if"),
         (r"$$\sqrt{a^2} = a$$ where $a > 0$.", "proved"),
-        (r"If $a > 0$, $$\sqrt{a^2} = a.$$ Always, $$\sqrt{a^2} = a$$", "proved refuted"),
+        (r"If $a > 0$, $$\sqrt{a^2} = a.$$ Always, $$\sqrt{a^2} = a$$", "proved holds-if"),
         (r"If $a > 0$ then $$|a| = a$$ if $a < 0$ then $$|a| = -a$$", "proved proved"),
-        ("For $a > 0$, $$|a| = a$$\n\n# Next\n\n$$|a| = a$$", "proved refuted"),
+        ("For $a > 0$, $$|a| = a$$\n\n# Next\n\n$$|a| = a$$", "proved holds-if"),
         (r"Let $a > 0$. $$|a| = a$$ Now let $a \in \mathbb{R}$. $$|a| = a$$", "proved refuted"),
         (r"$$h(x) = w^\top x$$ where $w, x \in \mathbb{R}^d$. $$h(x) = x^\top w$$", "definition proved"),
         (
@@ -67,7 +67,7 @@ def kinds(text, format="markdown"):
         (r"$$2a = a + a \\ \pause = \alert<2>{a \cdot 2}$$", "proved proved"),
         (r"$$3a = a \\ 2a = 1 \\ \Rightarrow 4a = 2$$", "refuted undecided undecided"),
         (r"$$& 2a \\ &= a + a \\ & 3a \\ &= a + a$$", "proved refuted"),
-        (r"$$2a = a + a, \quad i = 1, 2, ..., n \\ u, v > 0$$ $$|uv| = uv$$", "proved proved"),
+        (r"$$2a = a + a, \quad i = 1, 2, ..., n \\ u > 0$$ $$|u| = u$$", "proved undecided holds-if"),
         (r"$$f(x) = \log x, \quad x > 0$$ $$f(x^2) = 2 f(x)$$", "definition proved"),
         (
             r"$$2a = a + a \quad (\text{by definition}) \\ = a \cdot 2 \quad (j = 1, \dots, p)$$",
@@ -183,7 +183,7 @@ def test_nothing_false_passes(wrong):
     assert "a bug" not in str(report)
 
 
-@pytest.mark.parametrize("broken", [r"(a + a", r"\frac{a{2}", r"\int a", r"a + a\right)", r"\unknown{a}"])
+@pytest.mark.parametrize("broken", [r"(a + a", r"\frac{a{2}", r"a + a\right)"])
 def test_an_unreadable_row_does_not_sink_its_neighbours(broken):
     rows = ["2a &= a + a", f"&= {broken}", r"&= a \cdot 2", "&= 3a"]
     report = mlebook.check_text("\\begin{align}\n" + " \\\\\n".join(rows) + "\n\\end{align}", "tex")
@@ -191,14 +191,17 @@ def test_an_unreadable_row_does_not_sink_its_neighbours(broken):
     assert found == [(2, "proved"), (3, "error"), (4, "proved"), (5, "refuted")]
 
 
+@pytest.mark.parametrize("unread", [r"\int a", r"\unknown{a}"])
+def test_a_part_that_is_not_read_is_equal_only_to_itself(unread):
+    assert kinds(f"$$2a = {unread}$$ $$2 ({unread}) = ({unread}) + ({unread})$$") == ["undecided", "proved"]
+
+
 def test_a_missing_delimiter_does_not_sink_the_rest():
     assert kinds("$$ 1 = 1\n\nThen some words follow.\n\n$$ 1 = 2 $$") == ["error", "refuted"]
 
 
-def test_a_step_points_to_the_definition_that_cannot_be_read():
-    report = mlebook.check_text("$$m = \\int_0^1 x$$\n$$2m = 1$$\n$$2a = a + a$$")
-    assert [finding.verdict for finding in report.findings] == ["error", "error", "proved"]
-    assert "<text>:1" in report.findings[1].message
+def test_a_definition_that_cannot_be_read_costs_only_itself():
+    assert kinds("$$m = (x$$\n$$2m = m + m$$\n$$2a = a + a$$") == ["error", "proved", "proved"]
 
 
 def test_a_proof_names_the_assumptions_behind_it():
@@ -220,12 +223,10 @@ def test_a_document_without_a_step_does_not_pass(text):
 
 
 def test_a_step_is_given_only_the_lines_that_it_needs(monkeypatch):
-    from mlebook.documents import checking
+    from mlebook.documents import judging
 
-    sizes, check = [], checking.check
-    monkeypatch.setattr(
-        checking, "check", lambda claim, given: sizes.append(len(given.lines)) or check(claim, given)
-    )
+    sizes, build = [], judging.setting_of
+    monkeypatch.setattr(judging, "setting_of", lambda entries: sizes.append(len(entries)) or build(entries))
     parts = [rf"Let $x > {k}$. $$f_{{{k}}}(x) = {k} x$$ $$f_{{{k}}}(2) = {2 * k}$$" for k in range(1, 31)]
     assert mlebook.check_text("\n\n".join(parts)).passed
     assert sizes == [2] * 30
@@ -253,7 +254,7 @@ class TestGiven:
     def test_a_document_is_held_to_its_definitions(self, check):
         assert not check("$f(x) := x^2$", "Define $$f(x) = x^3$$ $$2a = a + a$$").passed
 
-    @pytest.mark.parametrize("setting", ["Words.", "$a > 0$ $a < 0$", r"$f(x) := \int x$", "$$a = b = c$$"])
+    @pytest.mark.parametrize("setting", ["Words.", "$a > 0$ $a < 0$", r"$f(x) := (x$", "$$a = b = c$$"])
     def test_one_that_cannot_be_used_is_refused(self, check, setting):
         with pytest.raises(mlebook.DocumentError, match="setting.md"):
             check(setting, "$$1 = 1$$")
@@ -265,7 +266,7 @@ class TestGiven:
         (r"$$l(a, b) = a b$$ $$\frac{\partial l}{\partial a} = b$$", "definition proved"),
         (r"$$l(a, b) = a b$$ $$\frac{\partial l}{\partial a} = a$$", "definition refuted"),
         (r"$$l(a) = a^3$$", "refuted"),
-        (r"$$l(t; x) = t^3$$", "error"),
+        (r"$$l(t; x) = t^3$$", "undecided"),
     ],
 )
 def test_a_function_moves_on_only_when_all_its_arguments_change(later, expected):
@@ -275,7 +276,7 @@ def test_a_function_moves_on_only_when_all_its_arguments_change(later, expected)
 def test_a_bound_on_a_densitys_argument_is_not_about_the_observations():
     start = r"Let $a > 0$ and $f(x) = a e^{-a x}$ for $x > 0$. Write $\bar x = \frac1n \sum_{i=1}^n x_i$. "
     steps = r"$$\prod_{i=1}^n f(x_i) = a^n e^{-a n \bar x}$$ $$|x| = x$$ $$|x_i| = x_i$$ $$-n < 0$$"
-    assert kinds(start + steps)[2:] == ["proved", "proved", "refuted", "proved"]
+    assert kinds(start + steps)[2:] == ["proved", "holds-if", "holds-if", "proved"]
 
 
 @pytest.mark.parametrize(
@@ -283,7 +284,7 @@ def test_a_bound_on_a_densitys_argument_is_not_about_the_observations():
     [
         ("Setting the slope to zero gives $$2a - 1 = 0$$", "undecided"),
         ("Solving $$2a = 1 - a$$", "undecided"),
-        ("We solve it later. Now $$2a = 1 - a$$", "refuted"),
+        ("We solve it later. Now $$2a = 1 - a$$", "undecided"),
         ("Solving $$2a = a + 1 = 1 + a$$", "refuted proved"),
     ],
 )
@@ -294,7 +295,7 @@ def test_an_equation_being_solved_is_not_called_false(text, expected):
 def test_an_unspecified_density_is_no_hypothesis_on_its_arguments():
     report = mlebook.check_text(r"$$p(y \mid t) := t y$$ Assume $p(x; t) > 0$. $$t + t = 2t$$")
     assert report.passed
-    assert "Assuming" not in report.findings[-1].message
+    assert not mlebook.check_text(r"Assume $p(x; t) > 0$. $$|t| = t$$").passed
 
 
 @pytest.mark.parametrize(

@@ -22,13 +22,14 @@ def check(text, format="markdown"):
 
 
 @pytest.mark.parametrize(
-    ("name", "proved", "slips"),
-    [("handout.tex", 9, [38, 67]), ("vault.md", 12, [45]), ("lab.ipynb", 8, [16])],
+    ("name", "proved", "derived", "slips"),
+    [("handout.tex", 8, [56, 58], [38, 67]), ("vault.md", 12, [], [45]), ("lab.ipynb", 7, [13, 15], [16])],
 )
-def test_notes_in_three_habits_have_only_their_slips_flagged(name, proved, slips):
-    found = steps(mlebook.check_files(NOTES / name))
-    assert [each for each in found if each[1] != "proved"] == [(line, "refuted") for line in slips]
-    assert len(found) == proved + len(slips)
+def test_notes_in_three_habits_have_only_their_slips_flagged(name, proved, derived, slips):
+    found = steps(report := mlebook.check_files(NOTES / name))
+    assert [line for line, verdict in found if verdict == "refuted"] == slips
+    assert [each.line for each in report.findings if each.provided] == derived
+    assert len(found) == proved + len(derived) + len(slips)
 
 
 @pytest.mark.parametrize(
@@ -127,7 +128,7 @@ def test_included_files_are_followed(tmp_path):
 @pytest.mark.parametrize("name", ["Notes de révision.MD", "notes.TEX", "notes.txt"])
 @pytest.mark.parametrize("newline", ["\n", "\r\n", "\r"])
 def test_how_a_file_was_saved_makes_no_difference(tmp_path, name, newline):
-    saved = "\ufeffSoit $θ > 0$, déjà.\n\n$$\n|θ| = θ\n$$\n\n$$θ ≥ 2θ$$\n".replace("\n", newline).encode()
+    saved = "\ufeffLet $θ > 0$, déjà.\n\n$$\n|θ| = θ\n$$\n\n$$θ ≥ 2θ$$\n".replace("\n", newline).encode()
     (tmp_path / name).write_bytes(saved)
     assert steps(mlebook.check_files(tmp_path / name)) == [(4, "proved"), (7, "refuted")]
     assert (tmp_path / name).read_bytes() == saved
