@@ -63,7 +63,7 @@ _CONCLUSION = re.compile(
     r"|show[ns]?|impl(?:y|ies)|prov(?:e[sdn]?|ing)|claim\w*"
     r"|obtain\w*|gets?|finds?|found|gives?|yields?|leaves|leads|becomes?|(?:simplif|reduc|evaluat)\w+"
     r"|equals|turns? out|arrive\w*"
-    r"|see that|deduce\w*|solv\w+|answer|result(?:s|ing)?|derive[sd]?|comput\w+|calculat\w+"
+    r"|see that|deduce\w*|solv\w+|answer|result(?:s|ing)?|derive[sd]?|comput(?:e|ing|ation)|calculat\w+"
     r"|substitut\w+|plugging|differentiating)\b"
 )
 _SOLVING = re.compile(r"\b(?:solv(?:e|ing)|equat(?:e|ing)|set(?:ting)?\b.{0,80}\b(?:to|equal) (?:zero|0|§))")

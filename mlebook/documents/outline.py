@@ -102,7 +102,7 @@ class Outline:
             if not each.signs and not self._statements(each):
                 continue
             try:
-                if fault := each.whole.fault(lenient=not self._premises.is_given):
+                if fault := each.whole.fault(lenient=True):
                     raise fault
                 if len(each.signs) > 1 and each.signs[0].value in (":=", "="):
                     raise NotationError("a chain cannot be assumed; give one relation at a time")
@@ -430,5 +430,5 @@ class Outline:
             is_defined
             or forms.is_worked_out(claim.left)
             and claim.relation == "="
-            or (left == right and claim.left.only().kind != "name")
+            or (left == right and (claim.left.only().kind != "name" or claim.relation != "="))
         )

@@ -26,8 +26,12 @@ def bare(variable: Syntax) -> Syntax:
 
 def is_function(names: Names, name: Syntax, env: Env) -> bool:
     """In a document, the p of p(y | p) is a number wherever it stands alone."""
-    if name.kind != "name" or (names.setting.is_open and name.value.stem in DENSITIES):
+    if name.kind != "name":
         return False
+    if names.setting.is_open and name.value.stem in DENSITIES:
+        overloads = names.setting.functions.get(name.value, ())
+        if not all(each.body and set(each.head.signature) <= set(".,") for each in overloads):
+            return False
     is_value = any(
         each in known
         for each in (name.value, name.value.whole)

@@ -52,7 +52,7 @@ class Setting:
             self.statements = tuple(
                 each
                 for line in dict.fromkeys(given)
-                for each in (read_line(line) if isinstance(line, str) else [line])
+                for each in (read_line(line, is_open) if isinstance(line, str) else [line])
             )
             self.declared = Declarations(self.statements, (), is_open)
             self._survey()

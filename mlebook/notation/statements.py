@@ -70,10 +70,10 @@ class Distribute(Statement):
 
 
 @lru_cache(maxsize=4096)
-def read_line(text: str) -> tuple[Statement, ...]:
+def read_line(text: str, lenient: bool = False) -> tuple[Statement, ...]:
     """The statements of one line of a setting."""
     found: list[Statement] = []
-    for chain in paired(sound_chains(text)):
+    for chain in paired(sound_chains(text, lenient)):
         own = statements_of(chain)
         for other in (each for each in chain.beside if not (each.counts or each.distinct)):
             is_limited = other.role == "condition" and other.clause.words and not isinstance(own[0], Define)
@@ -86,12 +86,12 @@ def read_line(text: str) -> tuple[Statement, ...]:
     return tuple(found)
 
 
-def sound_chains(text: str) -> tuple[Chain, ...]:
+def sound_chains(text: str, lenient: bool = False) -> tuple[Chain, ...]:
     if not (found := read_chains(text)):
         raise NotationError("the formula is empty", text)
     for chain in found:
         for each in (chain, *(other for other in chain.beside if other.role != "quoted")):
-            if fault := each.whole.fault():
+            if fault := each.whole.fault(lenient):
                 raise fault
     return found
 

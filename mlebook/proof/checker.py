@@ -103,7 +103,10 @@ class Hearing:
         step, known = self.step, self.step.counterexample
         if not self._trial or self._link.rivals or (known and known.diagnosis):
             return step
-        if not (slip := near_miss(self._trial, self._provisos, places)):
+        trials = self._provisos.narrowings(self._trial)
+        if not (
+            slip := next(filter(None, (near_miss(each, self._provisos, places) for each in trials)), None)
+        ):
             return step
         if slip.is_constant and not known:
             remark = (

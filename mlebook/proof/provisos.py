@@ -1,8 +1,10 @@
 """The lines that a setting lacks. They are only proposed here: a step holds if it is then proved."""
 
+import re
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
+from functools import partial
 
 from mlebook.notation import Link, NotationError, Setting
 from mlebook.notation.claims import Claim
@@ -58,10 +60,18 @@ class Provisos:
         """A trial that holds; or else one in which the step is declared and defined as far as it can be."""
         declared = self.attempt(*first.lines, *first.link.proposed.values()) if first.link.proposed else None
         best = self._completed(declared or first)
+        if not best.holds and (lines := _with_own_dimension(best)) and (sized := self.attempt(*lines)):
+            best = self._completed(sized)
         for extra in () if best.holds else _options(best, self.setting, self.hints):
             if (trial := self.attempt(*extra)) and (trial := self._completed(trial)).holds:
                 return self._pruned(trial, [line for line in extra if line not in best.lines])
         return best
+
+    def narrowings(self, trial: Trial) -> Iterator[Trial]:
+        """The trial; and the same with what may vary held constant."""
+        yield trial
+        if trial.link.narrower and (narrowest := self.attempt(*trial.lines, *trial.link.narrower.values())):
+            yield narrowest
 
     def _completed(self, trial: Trial) -> Trial:
         for is_plain in (True,) * ROUNDS + (False,):
@@ -97,6 +107,19 @@ def _options(best: Trial, setting: Setting, hints: Sequence[Line]) -> Iterator[t
         signs = [line for node in free for line in _signs(node, "positive", best.link)]
         if signs := [line for line in signs if line not in best.lines]:
             yield (*best.lines, *dict.fromkeys(signs))
+
+
+def _with_own_dimension(trial: Trial) -> list[Line]:
+    """The lines, with a square matrix's made-up size named after the p or d of a factor (2π)^p."""
+    nodes = trial.findings.problem.claim.nodes()
+    letters = {node.data[0].key for node in nodes if node.op == "variable" and node.is_scalar}
+    written = " ".join(line for line in trial.lines if isinstance(line, str))
+    made_up = {*re.findall(r"\{(\w) \\times \1\}", written)} - letters
+    named = letters & set("pdDkqmn") - trial.findings.problem.sizes.keys()
+    if len(made_up) != 1 or len(named) != 1 or not any(node.data == "pi" for node in nodes):
+        return []
+    rename = partial(re.sub, rf"(?<=\^\{{){min(made_up)}\b|(?<=\\times ){min(made_up)}\b", min(named))
+    return [rename(line) if isinstance(line, str) else line for line in trial.lines]
 
 
 def _may_need_a_sign(node: Node) -> bool:

@@ -28,6 +28,7 @@ MAX_EDITS = 4_000
 MAX_TRIALS = 4
 STEPS = 60_000
 PRECISION = 80
+TOLERANCE = 1e-7  # relative; a rough quadrature must meet it
 _FAULTS = (Misfit, a.Undefined, a.TooHard, KeyError)  # a change may leave an index unbound
 _TOTALS = ("sum", "series", "integral", "ends", "expectation", "derivative", "matmul", "det", "optimum")
 
@@ -45,13 +46,18 @@ def near_miss(trial: Trial, provisos: Provisos, places: Sequence[Syntax]) -> Sli
     problem = trial.findings.problem
     if problem.claim.relation != "=" or len(trial.link.problems) > 1 or not _share_structure(problem):
         return None
-    for edit in sorted(_likely(trial.findings, places), key=lambda each: not _is_constant(each, problem)):
+    for edit in sorted(_likely(trial.findings, places), key=partial(_rank, problem)):
         mended = replace(provisos, mend=partial(_mended, edit, places))
         if (again := mended.attempt(*trial.lines)) and (again := mended.best(again)).holds:
             original = provisos.attempt(*again.lines)
             if original and original.findings.failure:
                 return Slip(original.findings, edit.text, again.provided, _is_constant(edit, problem))
     return None
+
+
+def _rank(problem: Problem, edit: Edit) -> tuple[bool, bool]:
+    """The kindest explanation first, and a sign or a factor before a new number."""
+    return not _is_constant(edit, problem), edit.site.node.op == "number"
 
 
 def _names(*nodes: Node) -> set[object]:
@@ -84,16 +90,17 @@ class _Screen:
 
     def __init__(self, failure: Failure) -> None:
         self._evaluator, self._indices = Evaluator(failure.point, Budget(STEPS), rough=True), failure.indices
-        self._tolerance = 1e-7 * max(
-            abs(a.real(each)) for each in a.entries(a.minus(failure.left, failure.right))
-        )
+
+    def sides(self, claim: Relation) -> list[a.Value]:
+        return [self._evaluator.value(side, self._indices) for side in (claim.left, claim.right)]
 
     def gap(self, claim: Relation) -> a.Number:
-        sides = (self._evaluator.value(side, self._indices) for side in (claim.left, claim.right))
-        return max(map(a.real, a.entries(a.minus(*sides))), key=abs)
+        return max(map(a.real, a.entries(a.minus(*self.sides(claim)))), key=abs)
 
     def passes(self, claim: Relation) -> bool:
-        return abs(self.gap(claim)) <= self._tolerance
+        sizes = [abs(a.real(each)) for side in self.sides(claim) for each in a.entries(side)]
+        is_against_zero = not (claim.left.free and claim.right.free)
+        return abs(self.gap(claim)) <= TOLERANCE * (max(sizes) + is_against_zero)
 
 
 def _likely(findings: Findings, places: Sequence[Syntax]) -> list[Edit]:

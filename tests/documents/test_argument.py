@@ -6,7 +6,8 @@ import pytest
 
 import mlebook
 
-SCORE = r"$$\ell(p) = k \log p + (n - k) \log(1 - p)$$ $$\frac{d}{dp} \ell(p) = \frac{k}{p} - \frac{n - k}{1 - p}$$"
+SCORE = r"$$\ell(p) = k \log p + (n - k) \log(1 - p)$$ "
+SCORE += r"$$\frac{d}{dp} \ell(p) = \frac{k}{p} - \frac{n - k}{1 - p}$$"
 
 
 def last(text):
@@ -24,7 +25,7 @@ def last(text):
         (r"9 t^8 (1 - t)^4 - 4 t^9 (1 - t)^3 = t^8 (1 - t)^3 (9 - 4t)", "write 13 for $4$"),
         (
             r"\frac{2}{s^2} - \left(\frac{1}{s}\right)^2 = \frac{2}{s^2} - \frac{1}{s}",
-            r"square $\frac{1}{s}$",
+            "square $s$",
         ),
         (r"(Aw - b)^T (Aw - b) = w^T A^T A w + 2 b^T A w + b^T b", "change the sign of $2 b^T A w$"),
     ],
@@ -67,7 +68,8 @@ def test_a_step_holds_given_an_earlier_display_that_was_not_proved():
 
 
 def test_a_theorem_is_no_premise_of_its_own_proof():
-    text = "**Theorem.** $$\\operatorname{KL}[P \\| Q] = 2a$$\n\n**Proof.** So $$\\operatorname{KL}[P \\| Q] = a + a$$"
+    text = "**Theorem.** $$\\operatorname{KL}[P \\| Q] = 2a$$\n\n"
+    text += "**Proof.** So $$\\operatorname{KL}[P \\| Q] = a + a$$"
     assert (last(text).verdict, last(text).provided) == ("undecided", [])
 
 
@@ -86,7 +88,8 @@ def test_each_row_of_a_solution_follows_from_the_last():
 
 
 def test_a_macro_that_uses_internals_costs_only_itself():
-    macros = r"\makeatletter \def\norm{\@ifstar\norm@a\norm@b} \def\norm@a#1{|#1|} \makeatother \newcommand{\two}{2}"
+    macros = r"\makeatletter \def\norm{\@ifstar\norm@a\norm@b} \def\norm@a#1{|#1|} \makeatother"
+    macros += r"\newcommand{\two}{2}"
     report = mlebook.check_text(macros + r"$$\two a = a + a$$ $$\norm{a} + a = 2a$$", "tex")
     assert [each.verdict for each in report.findings] == ["proved", "undecided"]
 

@@ -35,6 +35,9 @@ def test_a_slip_is_refuted_and_its_correction_is_confirmed(case, report):
         assert all(each.provided for each in report.of_kind("refuted", "undecided", "error"))
 
 
-@cases("right-notes.json")
-def test_a_right_note_raises_no_alarm(case, report):
-    assert not report.of_kind("refuted")
+@cases("more-slips.json")
+def test_a_slip_never_holds_and_a_right_note_raises_no_alarm(case, report):
+    if case["expect"] == "refuted":
+        assert not all(each.provided for each in report.of_kind("refuted", "undecided", "error"))
+    else:
+        assert not report.of_kind("refuted")

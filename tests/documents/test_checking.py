@@ -8,9 +8,9 @@ G = r"$$g(z) = \frac{1}{1 + e^{-z}}$$" + "\n\n"
 
 
 def kinds(text, format="markdown"):
-    """The kind of each finding, leaving out declarations; or "holds-if"."""
+    """The kind of each finding, leaving out declarations; or "holds if"."""
     findings = mlebook.check_text(text, format).findings
-    return ["holds-if" if each.provided else each.kind for each in findings if each.kind != "assumption"]
+    return ["holds if" if each.provided else each.kind for each in findings if each.kind != "assumption"]
 
 
 @pytest.mark.parametrize(
@@ -59,13 +59,13 @@ def kinds(text, format="markdown"):
         ("% mlebook: skip\n$$\\int f = 1$$ $$2a = a + a$$", "skipped proved"),
         ("<!-- mlebook: skip -->\n$$1 = 2$$\n$$1 = 2$$", "skipped refuted"),
         ("$$1 = 2 % mlebook: skpi\n$$", "error"),
-        (r"$$2a = 1 \implies 4a = 2$$", "undecided undecided"),
+        (r"$$2a = 1 \implies 4a = 2$$", "undecided holds-if"),
         (r"$$2a = a + a \implies 4a = 2a + 2a$$", "proved proved"),
         (r"$$= a$$", "error"),
         (r"$$b = 2a$$ Suppose $$b > 0$$ Then $$|a| = a$$", "definition proved"),
         (r"$(x, y) \in \mathbb{R}^d \times \{0, 1\}$ $$y^2 x^\top x = y \|x\|^2$$", "proved"),
         (r"$$2a = a + a \\ \pause = \alert<2>{a \cdot 2}$$", "proved proved"),
-        (r"$$3a = a \\ 2a = 1 \\ \Rightarrow 4a = 2$$", "refuted undecided undecided"),
+        (r"$$3a = a \\ 2a = 1 \\ \Rightarrow 4a = 2$$", "refuted undecided holds-if"),
         (r"$$& 2a \\ &= a + a \\ & 3a \\ &= a + a$$", "proved refuted"),
         (r"$$2a = a + a, \quad i = 1, 2, ..., n \\ u > 0$$ $$|u| = u$$", "proved undecided holds-if"),
         (r"$$f(x) = \log x, \quad x > 0$$ $$f(x^2) = 2 f(x)$$", "definition proved"),
@@ -276,7 +276,7 @@ def test_a_function_moves_on_only_when_all_its_arguments_change(later, expected)
 def test_a_bound_on_a_densitys_argument_is_not_about_the_observations():
     start = r"Let $a > 0$ and $f(x) = a e^{-a x}$ for $x > 0$. Write $\bar x = \frac1n \sum_{i=1}^n x_i$. "
     steps = r"$$\prod_{i=1}^n f(x_i) = a^n e^{-a n \bar x}$$ $$|x| = x$$ $$|x_i| = x_i$$ $$-n < 0$$"
-    assert kinds(start + steps)[2:] == ["proved", "holds-if", "holds-if", "proved"]
+    assert kinds(start + steps)[2:] == ["proved", "holds if", "holds if", "proved"]
 
 
 @pytest.mark.parametrize(

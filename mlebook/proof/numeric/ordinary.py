@@ -1,4 +1,4 @@
-"""Points such as a writer has in mind: positive numbers, small sizes and, if need be, definite matrices."""
+"""Points such as a writer has in mind: positive numbers, small sizes and definite matrices."""
 
 from collections.abc import Iterator
 from contextlib import suppress
@@ -35,8 +35,8 @@ def _points(search: Search, size: int) -> Iterator[Point]:
     squares = {
         each.key: 1 for each in variables if each.lengths[1:] and each.shape[0].size == each.shape[1].size
     }
-    for turn in range(TRIES):
-        yield Point(sizes, _VALUES, random, (squares if turn else {}) | search.symmetric)
+    for _ in range(TRIES):
+        yield Point(sizes, _VALUES, random, squares | search.symmetric)
 
 
 def _near(size: int, variable: Variable) -> int:
