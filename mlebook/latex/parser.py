@@ -3,7 +3,7 @@
 from functools import lru_cache
 
 from mlebook.latex.errors import NotationError
-from mlebook.latex.names import Name, written
+from mlebook.latex.names import UNKNOWN, Name, written
 from mlebook.latex.syntax import Syntax, join, row
 from mlebook.latex.tokens import MAX_NESTING, Token, tokenize
 
@@ -118,6 +118,15 @@ class _Parser:
         argument = items[0].but(kind="row", value=None) if is_braced else row(items, command)
         return argument if argument.children else row([_broken(argument, "these braces are empty")])
 
+    def braced_arguments(self, command: Syntax, depth: int) -> list[Syntax]:
+        """Those of a command that nobody defined, as a function's would be written."""
+        items: list[Syntax] = []
+        while self.comes("open", "{"):
+            (braces,) = self.primary(depth + 1, whole=True)
+            items += [command.but(kind="separator", value=",")] * bool(items and braces.children)
+            items += braces.children
+        return [join("group", *items, value=("(", ")"), over=(braces,))] if items else []
+
     def primary(self, depth: int, whole: bool = False) -> list[Syntax]:
         """The next symbol or bracket. Braces do not show on the page, so unless `whole` they do not group."""
         item = self.leaf(self.tokens.pop())
@@ -132,6 +141,8 @@ class _Parser:
                 return _spanning(style(item.value, argument), item, argument)
             case "command":
                 return self.command(item, depth)
+            case "name" if item.value.font == UNKNOWN and not whole and self.comes("open", "{"):
+                return [item, *self.braced_arguments(item, depth)]
             case "script":
                 return [_broken(item, f"something is missing before {item.source}")]
         return [item]

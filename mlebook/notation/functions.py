@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 
-from mlebook.latex.names import UNKNOWN, Name
+from mlebook.latex.names import Name
 from mlebook.latex.syntax import Syntax
 from mlebook.notation import domains
 from mlebook.notation.domains import Domain
@@ -119,7 +119,7 @@ class Functions(dict[Name, list[Definition]]):
                 written if is_named else (),
                 signature,
             )
-            if signature != "." or any(each.kind == "'" for each in scripts) or name.value.font == UNKNOWN:
+            if signature != "." or any(each.kind == "'" for each in scripts):
                 called.append((Name(""), head))
             elif not scripts or scripts[0].is_just("2") and name.value.is_word:
                 called.append((name.value, head))

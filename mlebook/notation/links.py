@@ -15,7 +15,7 @@ from mlebook.notation.reading import bracketed
 from mlebook.notation.relations import relation
 from mlebook.notation.shapes import Misfit
 from mlebook.notation.statements import COMPARISONS, Statement
-from mlebook.notation.tree import Dim, Index, Problem, Relation, Shape, Size, number, variables_in
+from mlebook.notation.tree import Dim, Index, Node, Problem, Relation, Shape, Size, number, variables_in
 
 MAX_COPIES = 8
 AS_A_NUMBER = " is not declared, and is taken to be a real number"
@@ -148,7 +148,7 @@ def _up_to_a_constant(reader: Reader, claim: Claim, varying: list[Syntax]) -> li
     pairs = (
         [shapes.scalar(reader.read(side, env), "each side") for side in sides] for env in (Env(), elsewhere)
     )
-    here, there = (shapes.divide(*pair) if is_ratio else shapes.subtract(*pair) for pair in pairs)
+    here, there = (Node("ratio", *pair) if is_ratio else shapes.subtract(*pair) for pair in pairs)
     limits = tuple(relation(reader, each, elsewhere) for each in optima.constraints(reader, originals, Env()))
     noun, at = "ratio" if is_ratio else "difference", ", ".join(f"${each.source}$" for each in varying)
     about = (
@@ -248,6 +248,8 @@ def _usual_size(reader: Reader, letter: Name) -> str:
         (each for each in (("n", "N") if is_i else (letter.letter.upper(),)) if each in reader.size_names), ""
     ):
         return usual
+    if is_i and Name("n") in reader.undeclared:
+        reader.doubts["count"] = "nothing says whether $i$ runs up to $n$"
     return _new_size(reader, *[Name("n")] * is_i, Name("n", lower=(letter,)))
 
 

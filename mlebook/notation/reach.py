@@ -160,6 +160,9 @@ def with_integrals(items: list[Syntax]) -> list[Syntax]:
     for start in reversed(
         [at for at, item in enumerate(items) if item.kind == "operator" and item.value == r"\int"]
     ):
+        items[start + 1 : start + 2] = [
+            each for item in items[start + 1 : start + 2] for each in _unfolded(item)
+        ]
         marks = (
             at
             for at in range(start + 1, len(items) - 1)
@@ -173,6 +176,15 @@ def with_integrals(items: list[Syntax]) -> list[Syntax]:
         whole = join("integral", row(body), row([items[end + 1]]), over=(items[start],))
         items[start : end + 2] = [whole.but(scripts=items[start].scripts)]
     return items
+
+
+def _unfolded(item: Syntax) -> list[Syntax]:
+    """The dx of dx/(1 + x), moved out to the end."""
+    top = item.children[0].children if item.kind == "frac" and not is_derivative(item) else ()
+    if len(top) < 2 or not top[-2].is_just(_D) or top[-1].kind != "name":
+        return [item]
+    rest = row(top[:-2] or [top[0].but(kind="number", value="1", end=top[0].start)])
+    return [item.but(children=(rest, item.children[1])), top[-2], top[-1]]
 
 
 def _integral(scope: Nester, item: Syntax, items: Items, later: Terms) -> Syntax:

@@ -10,7 +10,7 @@ from mlebook.notation import Link, NotationError, Setting
 from mlebook.notation.claims import Claim
 from mlebook.notation.domains import POSITIVE, Domain
 from mlebook.notation.statements import Statement
-from mlebook.notation.tree import Node, Problem
+from mlebook.notation.tree import Node, Problem, variables_in
 from mlebook.proof.findings import Findings, examine_all
 
 ROUNDS = 3
@@ -160,7 +160,8 @@ def _needs(node: Node) -> Iterator[tuple[Node, str]]:
 
 def _as_written(operand: Node, kind: str) -> list[str]:
     forms = {"positive": "{} > 0", "nonzero": r"{} \ne 0", "invertible": r"\det({}) \ne 0"}
-    return [forms[kind].format(operand.source)] if operand.source else []
+    is_bound = any(each.name.primes for each in variables_in(operand))
+    return [forms[kind].format(operand.source)] if operand.source and not is_bound else []
 
 
 def _unnudged(node: Node) -> Node:
@@ -178,7 +179,9 @@ def _subject(node: Node, link: Link) -> str:
     """The name to put a range on, if the node is one."""
     node = _unnudged(node.args[0]) if node.op == "component" and not any(node.data[1:]) else node
     if node.op == "variable":
-        return node.data[0].name.at("ijkl"[: node.data[0].axes])
+        name = node.data[0].name
+        is_a_copy = name.primes and name not in link.undeclared  # made by an integral, a maximum or ∝
+        return "" if is_a_copy else name.at("ijkl"[: node.data[0].axes])
     return (
         node.source
         if node.op == "unknown"

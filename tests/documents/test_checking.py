@@ -196,6 +196,11 @@ def test_a_part_that_is_not_read_is_equal_only_to_itself(unread):
     assert kinds(f"$$2a = {unread}$$ $$2 ({unread}) = ({unread}) + ({unread})$$") == ["undecided", "proved"]
 
 
+def test_an_unknown_command_is_a_function_of_its_arguments_and_otherwise_a_name():
+    assert kinds(r"$$\myexp{a + b} = \myexp{a} + \myexp{b}$$") == ["undecided"]
+    assert kinds(r"$$\th (a + b) = a \th + b \th$$") == ["holds if"]
+
+
 def test_a_missing_delimiter_does_not_sink_the_rest():
     assert kinds("$$ 1 = 1\n\nThen some words follow.\n\n$$ 1 = 2 $$") == ["error", "refuted"]
 
