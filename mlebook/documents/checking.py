@@ -37,7 +37,7 @@ class Checker:
         self._given += [Maths(line, Place(source, at), display=True) for at, line in enumerate(lines, 1)]
 
     def check_files(self, paths: Iterable[File], progress: Progress | None = None) -> Report:
-        documents, folders = [], {}
+        documents, folders = [], dict[str, set[str]]()
         for path in map(Path, paths):
             files = notes_in(path) if path.is_dir() else []
             folders |= {str(path): set(map(str, files))} if path.is_dir() else {}

@@ -135,8 +135,8 @@ def resolve(names: Names, syntax: Syntax, env: Env) -> Call:
     is_shared = head.name.stem in DENSITIES and (
         not definition.statement or len(names.setting.functions[head.name]) > 1
     )
-    letters = " ".join(map(str, letters_of(written))) * is_shared
-    label = f"{head.name}{'.' if definition.takes else head.signature}{letters}"
+    shared = " ".join(map(str, letters_of(written))) * is_shared
+    label = f"{head.name}{'.' if definition.takes else head.signature}{shared}"
     call = Call(
         names,
         name,

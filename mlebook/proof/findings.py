@@ -46,7 +46,7 @@ def examine(problem: Problem, work_if_refuted: int = WORK // 50, samples: int = 
 def _plainly_false(problem: Problem) -> Findings | None:
     search = Search(problem)
     failure = ordinary_failure(search, 2)
-    return failure and Findings(problem, Attempt(False), search, failure, True)
+    return Findings(problem, Attempt(), search, failure, True) if failure else None
 
 
 def examine_all(
