@@ -48,7 +48,7 @@ _LEXEME = re.compile(
 _SPACING = re.compile(r"\\[\s,;:!]|~")
 JOINING_WORDS = re.compile(
     r"(?i)and|or|so|hence|thus|then|therefore|but|while|i\.e\.|if|for|when|whenever|where|with|here|given"
-    r"|provided|assuming|unless|otherwise|else|since|because|as|by|s\.t\.|random"
+    r"|provided|assuming|unless|otherwise|else|since|because|as|by|s\.t\.|random|independent"
 )
 
 

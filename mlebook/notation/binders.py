@@ -9,6 +9,7 @@ from mlebook.notation.chains import INDEX_LETTERS
 from mlebook.notation.domains import COUNTS, Domain
 from mlebook.notation.indices import Env
 from mlebook.notation.lookup import Names
+from mlebook.notation.regular import over_support
 from mlebook.notation.shapes import Misfit, Unreadable
 from mlebook.notation.tree import ONE, Dim, Index, Node, Size, Variable, number
 
@@ -16,6 +17,8 @@ MAX_WRITTEN_OUT = 20
 
 
 def big_operator(names: Names, syntax: Syntax, env: Env) -> Node:
+    if node := over_support(names, syntax, env):
+        return node
     limits = {limit.kind: limit for limit in syntax.scripts}
     first, last = (
         _limit(names, limits[end].children[0], env) if end in limits else None for end in ("from", "to")
@@ -191,6 +194,8 @@ def _bound(
 
 
 def integral(names: Names, syntax: Syntax, env: Env) -> Node:
+    if node := over_support(names, syntax, env):
+        return node
     body, variable, *limits = syntax.children
     if variable.kind != "name" or variable.children:
         raise Unreadable("an integral is taken over one plain variable")

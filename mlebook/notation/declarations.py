@@ -9,7 +9,7 @@ from mlebook.notation import domains, forms
 from mlebook.notation.chains import INDEX_LETTERS
 from mlebook.notation.distributions import Distribution, distribute
 from mlebook.notation.domains import Domain
-from mlebook.notation.functions import Definition, Functions
+from mlebook.notation.functions import Definition, Functions, is_expectation
 from mlebook.notation.ranges import Use
 from mlebook.notation.scope import Scope
 from mlebook.notation.sets import BRACES, bound, constant, counted, interval, is_infinite, read_set, size_of
@@ -130,6 +130,7 @@ class Declarations:
             if (
                 isinstance(each, Assume)
                 and each.relation in ("=", r"\equiv")
+                and not is_expectation(each.left)
                 and self._would_define(each, found)
             ):
                 found[at] = Define(each.left, ":=", each.right, each.limits)

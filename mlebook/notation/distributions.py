@@ -7,9 +7,9 @@ from mlebook.latex.names import BOLD, Name
 from mlebook.latex.syntax import Syntax, join, row
 from mlebook.notation import domains
 from mlebook.notation.domains import Domain
-from mlebook.notation.functions import Functions
+from mlebook.notation.functions import Definition, Functions
 from mlebook.notation.library import LAW_NAMES, LAWS
-from mlebook.notation.statements import Assume, Distribute, Statement
+from mlebook.notation.statements import Assume, Distribute, Statement, read_line
 from mlebook.notation.survey import Survey
 from mlebook.notation.tree import ONE, Dim, Shape, Variable
 from mlebook.notation.vocabulary import Head, Vocabulary, arguments
@@ -22,13 +22,24 @@ _TRANSPOSES = (r"\top", Name("T"))
 class Distribution:
     head: Head
     statement: Distribute
-    law: str  # one of LAWS; or "random", "independent", "moments" for (μ, σ²), or "regular" for f(y | θ)
+    law: str  # one of LAWS; or "random", "moments" for (μ, σ²), or "regular" for f(y | θ)
     parameters: tuple[Syntax, ...]
+    company: tuple[tuple[str, int], ...] = ()  # the place of each line that calls it independent
+
+
+@dataclass(frozen=True)
+class Density(Domain):
+    """The values of a regular model's density: positive, and with an integral of 1 over the support."""
+
+    support: Domain = domains.REAL
+    place: int = -1  # of its variable among its arguments, from the end
+    is_discrete: bool = False
 
 
 class Declared(Protocol):
     """The part of a setting's declarations that a distribution reads and adds to."""
 
+    is_open: bool
     survey: Survey
     vocabulary: Vocabulary
     vectors: set[Name]
@@ -47,26 +58,75 @@ class Declared(Protocol):
 
 def distribute(declared: Declared, head: Head, statement: Distribute) -> None:
     law, parameters = _law(statement)
+    if fault := _fault(law, parameters):
+        if not declared.is_open:
+            raise statement.right.error(fault)
+        law, parameters = "random", ()
     if head.parameters is not None or head.squared or declared.is_defined(head):
         raise statement.error("only a whole name that has no definition can be given a distribution")
-    if law in LAWS and len(parameters) != len(LAWS[law].parameters):
-        raise statement.right.error(f"this distribution takes {len(LAWS[law].parameters)} parameters")
-    distribution = Distribution(head, statement, law, parameters)
+    company = ((statement.right.text, statement.right.start),) * (law == "independent")
+    distribution = Distribution(head, statement, "random" if company else law, parameters, company)
     variable = _declare(declared, distribution)
-    if declared.distributions.setdefault(variable.name, distribution).statement.right != statement.right:
-        raise statement.error(f"{statement.left.source} has two distributions")
+    declared.distributions[variable.name] = _merged(declared.distributions.get(variable.name), distribution)
     if law == "regular":
-        declared.functions.add_density(declared.vocabulary.head(statement.right), statement)
+        _add_density(declared, distribution, variable)
     if law == "binomial":
         declared.supports.append(Assume(statement.left, r"\le", parameters[0], statement.limits))
         declared.hypotheses.append(declared.supports[-1])
-    if not variable.lengths or head.indices[variable.axes :]:
-        for parameter, domain in zip(parameters, _ranges(law), strict=False):
+    if variable.lengths and not head.indices[variable.axes :]:
+        _constrain_arrays(declared, distribution)
+    else:
+        for parameter, domain in zip(parameters, parameter_ranges(law, variable), strict=False):
             _confine_parameter(declared, parameter, domain, statement)
 
 
-def _ranges(law: str) -> tuple[Domain, ...]:
-    return LAWS[law].parameters if law in LAWS else (domains.REAL, domains.NONNEGATIVE) * (law == "moments")
+def parameter_ranges(law: str, variable: Variable) -> tuple[Domain, ...]:
+    if law == "moments":
+        return Domain(variable.domain.lower, variable.domain.upper), domains.NONNEGATIVE
+    return LAWS[law].parameters if law in LAWS else ()
+
+
+def _merged(earlier: Distribution | None, later: Distribution) -> Distribution:
+    """A name may be called random or independent on some lines, and have its law on another."""
+    if not earlier:
+        return later
+    if "random" not in (earlier.law, later.law) and earlier.statement.right != later.statement.right:
+        raise later.statement.error(f"{later.statement.left.source} has two distributions")
+    fuller = max(
+        earlier, later, key=lambda each: (each.law != "random", bool(each.company), len(each.head.indices))
+    )
+    return replace(fuller, company=earlier.company + later.company)
+
+
+def _add_density(declared: Declared, distribution: Distribution, variable: Variable) -> None:
+    statement = distribution.statement
+    head = declared.vocabulary.head(statement.right)
+    if not head or not head.parameters or any(each.body for each in declared.functions.get(head.name, [])):
+        raise statement.right.error("a regular model's density must be unspecified, and its arguments names")
+    is_discrete = variable.domain.integer or variable.name.whole in declared.survey.running
+    values = Density(
+        domains.POSITIVE.lower, support=variable.domain, place=-len(head.parameters), is_discrete=is_discrete
+    )
+    others = [
+        each.values for each in declared.functions.get(head.name, []) if each.head.signature == head.signature
+    ]
+    if any(isinstance(each, Density) and each != values for each in others):
+        raise statement.error("variables with one density must have one range")
+    if not any(each.head.parameters == head.parameters for each in declared.functions.get(head.name, [])):
+        declared.functions.add(Definition(head, statement, None, values))
+
+
+def _constrain_arrays(declared: Declared, distribution: Distribution) -> None:
+    """A name that stands as a covariance is semidefinite, and one that stands as chances adds up to 1."""
+    last = distribution.parameters[-1] if distribution.parameters else None
+    head = declared.head(last) if last and distribution.law != "regular" else None
+    if not last or not head or head.parameters is not None or head.name not in declared.variables:
+        return
+    if distribution.law == "categorical":
+        _confine_parameter(declared, last, domains.NONNEGATIVE, distribution.statement)
+        declared.hypotheses += read_line(rf"\mathbf{{1}}^\top {last.source} = 1")
+    elif len(declared.variables[head.name].lengths) == 2:
+        declared.hypotheses += read_line(rf"{last.source} \succeq 0")
 
 
 def _declare(declared: Declared, distribution: Distribution) -> Variable:
@@ -74,7 +134,7 @@ def _declare(declared: Declared, distribution: Distribution) -> Variable:
     head, statement, law = distribution.head, distribution.statement, distribution.law
     support = LAWS[law].support if law in LAWS else domains.REAL
     is_new = head.name not in declared.variables and head.name.whole not in declared.vectors
-    if not is_new or law not in ("normal", "multivariate normal", "moments"):
+    if not is_new or law not in ("normal", "multivariate normal", "moments", "categorical"):
         return declared.confine(head, statement, support, None)
     length = next(filter(None, (_rows(declared, each) for each in distribution.parameters)), ONE)
     variable = declared.confine(head, statement, support, (length, ONE))
@@ -82,7 +142,7 @@ def _declare(declared: Declared, distribution: Distribution) -> Variable:
         declared.vectors.add(head.name)
         arrays = declared.vocabulary.arrays | {head.name.members}
         declared.vocabulary = replace(declared.vocabulary, arrays=arrays)
-    elif length.is_one and any(node.value in _IDENTITIES for node in distribution.parameters[1].walk()):
+    elif length.is_one and any(node.value in _IDENTITIES for node in distribution.parameters[-1].walk()):
         del declared.variables[variable.name]  # a vector, whose length the claim gives
     return variable
 
@@ -115,6 +175,11 @@ def _confine_parameter(declared: Declared, parameter: Syntax, domain: Domain, st
         declared.confine(head, Assume(parameter, "", parameter), domain, None)
 
 
+def _is_subject(argument: Syntax, subject: Syntax) -> bool:
+    """The y of f(y | θ) may stand for y_i."""
+    return argument.only() in (subject.only(), subject.only().but(scripts=()))
+
+
 def _law(statement: Distribute) -> tuple[str, tuple[Syntax, ...]]:
     *named, last = statement.right.children
     if last.kind == "words":
@@ -124,11 +189,17 @@ def _law(statement: Distribute) -> tuple[str, tuple[Syntax, ...]]:
     )
     if not named and signature == ".,.":
         return "moments", parameters
-    is_own = signature[1:2] in ("|", ";") and parameters[0] == statement.left.but(start=0)
+    is_own = bool(parameters) and _is_subject(parameters[0], statement.left)
     if len(named) == 1 and parameters and named[0].is_just(*LAW_NAMES):
-        return LAW_NAMES[named[0].value], parameters[is_own:]
-    if len(named) == 1 and is_own and named[0].kind == "name" and not named[0].value.is_word:
+        return LAW_NAMES[named[0].value], parameters[is_own and signature[1:2] in ("|", ";") :]
+    is_function = len(named) == 1 and named[0].kind == "name" and not named[0].value.is_word
+    if is_function and is_own and signature[1:2] in ("", "|", ";"):
         return "regular", (join("row", *statement.right.children),)
-    raise statement.right.error(
-        r"expected a distribution such as \mathrm{Poisson}(\lambda), (\mu, \sigma^2) or f(y \mid \theta)"
-    )
+    return "", ()
+
+
+def _fault(law: str, parameters: tuple[Syntax, ...]) -> str:
+    if law in LAWS and len(parameters) != len(LAWS[law].parameters):
+        return f"this distribution takes {len(LAWS[law].parameters)} parameters"
+    examples = r"\mathrm{Poisson}(\lambda), (\mu, \sigma^2) or f(y \mid \theta)"
+    return "" if law else f"expected a distribution such as {examples}"

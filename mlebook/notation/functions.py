@@ -46,6 +46,12 @@ def letters_of(written: Sequence[Syntax]) -> list[Name | None]:
     return [each.value.plain if each.kind == "name" else None for each in items]
 
 
+def is_expectation(side: Syntax) -> bool:
+    """A plain E(w) may be a function of the setting's own."""
+    first, last = side.children[0], side.children[-1]
+    return first.value in E_NAMES and last.kind == "group" and bool(first.value.font or last.value[0] == "[")
+
+
 class Functions(dict[Name, list[Definition]]):
     """Each name's overloads."""
 
@@ -63,9 +69,7 @@ class Functions(dict[Name, list[Definition]]):
         assert statement
         if definition.values.integer or definition.values.values:
             raise statement.error("an unspecified function is smooth, so its values must fill an interval")
-        if head.name.primes or (
-            head.name in E_NAMES and (head.name.font or statement.left.children[-1].value[0] == "[")
-        ):
+        if head.name.primes or is_expectation(statement.left):
             raise statement.error("a derivative or an expectation is worked out, and cannot be defined")
         overloads = self.setdefault(head.name, [])
         earlier = next((each for each in overloads if _is_same(each.head, head)), None)
@@ -94,14 +98,6 @@ class Functions(dict[Name, list[Definition]]):
         for count, shape in forms:
             own = replace(head, parameters=(), signature=",".join("." * count))
             self.add(Definition(own, statement, None, values, shape, gives))
-
-    def add_density(self, head: Head | None, statement: Statement) -> None:
-        """The density of a regular model is positive."""
-        if not head or any(each.body for each in self.get(head.name, [])):
-            raise statement.right.error(
-                "a regular model's density must be unspecified, and its arguments names"
-            )
-        self.add(Definition(head, statement, None, domains.POSITIVE))
 
     def add_undeclared(self, rows: Sequence[Syntax], known: Vocabulary, is_open: bool) -> None:
         """A name is a function if it is only ever before a bracket, or one with several arguments."""

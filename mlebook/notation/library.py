@@ -1,5 +1,6 @@
 """The functions and distributions that need no definition. Each is defined here once, in LaTeX."""
 
+from fractions import Fraction
 from typing import NamedTuple
 
 from mlebook.latex.names import BOLD, Name
@@ -37,7 +38,8 @@ FORMULAS = {
     ("logit", 1): r"\log \frac{x}{1 - x}",
     ("B", 2): r"\frac{\Gamma(x) \Gamma(y)}{\Gamma(x + y)}",
 }
-_OPEN_UNIT = Domain(Bound(PROBABILITY.lower.value, True), Bound(PROBABILITY.upper.value, True))  # type: ignore[union-attr]
+_OPEN_UNIT = Domain(POSITIVE.lower, Bound(Fraction(1), True))
+_SOME_CHANCE = Domain(POSITIVE.lower, PROBABILITY.upper)
 
 
 class Law(NamedTuple):
@@ -54,7 +56,7 @@ LAWS = {
     "binomial": Law("Binomial Binom Bin", COUNTS, (COUNTS, PROBABILITY), r"\binom{a}{x} b^x (1 - b)^{a - x}"),
     "poisson": Law("Poisson Poiss Pois Poi Po", COUNTS, (POSITIVE,), r"\frac{a^x e^{-a}}{x!}"),
     "geometric": Law(
-        "Geometric Geom Geo", SIZES, (PROBABILITY,), "(1 - a)^{x - 1} a", "counts the trials, from 1"
+        "Geometric Geom Geo", SIZES, (_SOME_CHANCE,), "(1 - a)^{x - 1} a", "counts the trials, from 1"
     ),
     "normal": Law(
         "N Normal Norm Gaussian",

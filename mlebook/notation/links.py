@@ -6,7 +6,7 @@ from itertools import count, islice, product
 
 from mlebook.latex.names import BOLD, Name
 from mlebook.latex.syntax import Syntax, row
-from mlebook.notation import optima, shapes
+from mlebook.notation import optima, regular, shapes
 from mlebook.notation.calls import is_function, overload
 from mlebook.notation.claims import Claim
 from mlebook.notation.indices import Env
@@ -15,7 +15,7 @@ from mlebook.notation.reading import bracketed
 from mlebook.notation.relations import relation
 from mlebook.notation.shapes import Misfit
 from mlebook.notation.statements import COMPARISONS, Statement
-from mlebook.notation.tree import Dim, Index, Node, Problem, Relation, Shape, Size, number, variables_in
+from mlebook.notation.tree import Dim, Index, Node, Problem, Relation, Shape, Size, number
 
 MAX_COPIES = 8
 AS_A_NUMBER = " is not declared, and is taken to be a real number"
@@ -176,10 +176,7 @@ def _hypotheses(reader: Reader, relations: list[Relation]) -> tuple[Relation, ..
     found = []
     for statement in reader.setting.hypotheses:
         first = relation(reader, statement, Env())
-        if averaged & variables_in(first.left, first.right) and statement not in reader.setting.supports:
-            raise statement.error(
-                "an expectation cannot be taken over a variable that this hypothesis constrains"
-            )
+        found += regular.beside(reader, statement, first, averaged)
         choices = {
             letter: sizes
             for letter, index in reader.free.items()

@@ -2,6 +2,7 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Iterable, Mapping
+from dataclasses import replace
 
 from mlebook.latex.names import BOLD, Name
 from mlebook.latex.syntax import Syntax
@@ -346,7 +347,7 @@ class Names(Indices, ABC):
 
 def unknown(label: str, arguments: Iterable[Node], shape: Shape = SCALAR, values: Domain = REAL) -> Node:
     """A smooth function about which nothing else is known."""
-    inputs, values = list(arguments), Domain(values.lower, values.upper)
+    inputs, values = list(arguments), replace(values, integer=False, values=None)
 
     def entry(*place: Index | None) -> Node:
         return Node(

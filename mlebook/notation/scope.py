@@ -206,7 +206,8 @@ class Scope(Vocabulary):
 
     def _usual(self, item: Syntax, signature: str) -> str | None:
         """The conventional function or density that a name is, unless the setting has its own."""
-        if item.value in LAW_NAMES and signature[1:2] in ("|", ";") and item.value not in self.functions:
+        is_own = signature in self.functions.get(item.value, ())
+        if item.value in LAW_NAMES and signature[1:2] in ("|", ";") and not is_own:
             return f"{LAW_NAMES[item.value]} density"
         if self.knows(item.value) or self.knows(item.value.members) or item.value not in CALLED:
             return None

@@ -63,7 +63,7 @@ def _survey(statement: Statement) -> Survey:
         elif node.kind == "operator" and node.value in BIG:
             _note_limits(found, node)
     found.sizes -= found.running
-    if any(node.kind == "operator" and node.value in BIG and not node.script("^") for node in nodes):
+    if any(map(_has_no_end, nodes)):
         plain = {node.value for node in nodes if node.kind == "name" and node.is_just(Name("n"), Name("N"))}
         found.sizes |= plain - found.running  # the n of "1/n Σ" counts the terms
     for letter, _, last in statement.limits.ranges:
@@ -74,6 +74,13 @@ def _survey(statement: Statement) -> Survey:
     if isinstance(statement, Define):
         _note_definition(found, statement)
     return found
+
+
+def _has_no_end(node: Syntax) -> bool:
+    """Whether it is a mean, or a sum that does not say how many terms it has."""
+    if node.kind == "name":
+        return r"\bar" in node.value.accents
+    return node.kind == "operator" and node.value in BIG and not node.script("^")
 
 
 def _named(limit: Syntax) -> set[Name]:

@@ -12,7 +12,7 @@ sum, prod            data: (Index, the indices that it skips)
 derivative           data: the Nudge
 unknown              data: (name, Domain); an unspecified smooth function of its arguments
 expectation          the body, then a "law" for each random variable in it
-law                  data: (Variable, indices, name); its parameters
+law                  data: (Variable, indices, name, its groups of independent variables); its parameters
 within               data: a Domain; its argument, which is defined only if it lies there
 holds                data: (a relation, the indices that it is meant for); the two sides
 cases                a value and then a "holds" for each case; a last value alone is for all other cases

@@ -94,7 +94,9 @@ LEAVES = {
 
 
 def expectation(body):
-    laws = [Node("law", number(0), number(1), data=(Y.data[0], (), "normal"))] * (Y.data[0] in body.free)
+    laws = [Node("law", number(0), number(1), data=(Y.data[0], (), "normal", (("~",),)))] * (
+        Y.data[0] in body.free
+    )
     return Node("expectation", body, *laws, shape=body.shape)
 
 

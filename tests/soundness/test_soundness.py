@@ -5,7 +5,7 @@ from random import Random
 
 import pytest
 
-from mlebook.proof.symbolic import derivatives, functions, lowering
+from mlebook.proof.symbolic import chance, derivatives, functions, lowering
 from mlebook.proof.symbolic.context import POSITIVE
 from mlebook.proof.symbolic.kernel import _Prover
 from tests.soundness.attack import FAULTS, book_mutants, judged, outcome, random_claims, random_inferences
@@ -39,7 +39,7 @@ def trust_every_condition(monkeypatch):
 
 
 def confuse_outcomes_with_observations(monkeypatch):
-    monkeypatch.setattr(lowering, "Drawn", lambda key, *_: key)
+    monkeypatch.setattr(chance, "Drawn", lambda key, *_: key)
 
 
 @pytest.mark.parametrize(

@@ -8,19 +8,13 @@ from mpmath import mpf
 from mlebook.notation.tree import Node, Relation
 from mlebook.proof.numeric import arithmetic as a
 from mlebook.proof.numeric.arithmetic import Number, TooHard, Undefined, Value
-from mlebook.proof.numeric.evaluation import Draw, Env, Evaluation, OutOfSteps
+from mlebook.proof.numeric.evaluation import Env, Evaluation, OutOfSteps
 from mlebook.proof.numeric.landscape import SIGNS, Landscape, Place, compare
 
 Measure = tuple[Value, Value, Number]
 
 
-def _refuse_a_kink(evaluator: Evaluation, node: Node, env: Env) -> None:
-    if evaluator.is_by_quadrature and any(isinstance(env.get(item), Draw) for item in node.free):
-        raise TooHard  # a jump between the nodes of a quadrature rule would go unseen
-
-
 def _holds(evaluator: Evaluation, node: Node, env: Env) -> Value:
-    _refuse_a_kink(evaluator, node, env)
     return Fraction(compare(*(evaluator.value(side, env) for side in node.args)) in SIGNS[node.data[0]])
 
 
@@ -38,7 +32,6 @@ def _cases(evaluator: Evaluation, node: Node, env: Env) -> Value:
 
 
 def _greatest(evaluator: Evaluation, node: Node, env: Env) -> Value:
-    _refuse_a_kink(evaluator, node, env)
     places = range(1, evaluator.length(node.data[0].dim) + 1)
     values = [evaluator.value(node.args[0], {**env, node.data[0]: place}) for place in places]
     if not values:
@@ -54,7 +47,6 @@ def _ratio(evaluator: Evaluation, node: Node, env: Env) -> Value:
 
 
 def _optimum(evaluator: Evaluation, node: Node, env: Env) -> Value:
-    _refuse_a_kink(evaluator, node, env)
     land = Landscape(evaluator, node, env)
     return land.value(node.args[node.data.is_point], land.summit())
 

@@ -1,7 +1,7 @@
 """What every rule of the evaluator works with: a point, a budget, and the values found so far."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from itertools import product
 from typing import Any
 
@@ -30,10 +30,16 @@ class Budget:
 
 
 class Draw:
-    """One outcome of a random variable's entries."""
+    """The entries that a bound variable has for now: those in `values`, or else whatever `source` gives."""
 
-    def __init__(self) -> None:
+    def __init__(self, source: Callable[[tuple[int, ...]], Number] = lambda _: a.ONE) -> None:
         self.values: dict[tuple[int, ...], Number] = {}
+        self.source = source
+
+    def entry(self, place: tuple[int, ...]) -> Number:
+        if place not in self.values:
+            self.values[place] = self.source(place)
+        return self.values[place]
 
 
 class Evaluation(ABC):
@@ -43,11 +49,9 @@ class Evaluation(ABC):
         self.point, self.budget = point, budget
         self.rough = rough  # a first look, whose failures are confirmed by another evaluator
         self.blur: Number = 0  # a gap smaller than this may be the error of a rough integral or series
-        self.rules = (3,) if rough else (4, 5)  # nodes in each quadrature rule; the rules must agree
         self.memo: dict[Any, Value] = {}
         self.spread = 0  # how far from 1, in bits, any value lay: a guide to the precision needed
         self.nudged = 0
-        self.is_by_quadrature = False
 
     def length(self, dim: Dim) -> int:
         assert dim.size

@@ -5,9 +5,10 @@ from functools import reduce
 
 from mpmath import mp, mpf
 
+from mlebook.notation.distributions import Density
 from mlebook.notation.tree import Node, Variable
 from mlebook.proof.numeric import arithmetic as a
-from mlebook.proof.numeric import calculus, chance, choices
+from mlebook.proof.numeric import calculus, chance, choices, tables
 from mlebook.proof.numeric.arithmetic import Number, TooHard, Undefined, Value
 from mlebook.proof.numeric.evaluation import Draw, Env, Evaluation
 
@@ -89,7 +90,9 @@ class Evaluator(Evaluation):
             case "within":
                 return a.within(first, data)
             case "power" | "function":
-                return self.special(node, env, values)
+                return self.special(node, values)
+        if isinstance(data[1], Density):
+            return tables.density(self, node, values)
         self.budget.spend(8 + 4 * sum(len(a.entries(value)) for value in values))
         return self.point.function(
             data[0], data[1], [entry for value in values for entry in a.entries(value)]
@@ -104,16 +107,7 @@ class Evaluator(Evaluation):
             [a.plus([a.times(entry, column[k]) for k, entry in row]) for column in columns] for row in rows
         ]
 
-    def special(self, node: Node, env: Env, values: list[Value]) -> Number:
-        is_smooth = node.data != "abs" and (
-            node.op == "function" or (a.is_exact(values[1]) and values[1].denominator == 1)
-        )
-        if (
-            not is_smooth
-            and self.is_by_quadrature
-            and any(isinstance(env.get(item), Draw) for item in node.free)
-        ):
-            raise TooHard  # a kink between the nodes of a quadrature rule would go unseen
+    def special(self, node: Node, values: list[Value]) -> Number:
         self.budget.spend(
             2 if node.op == "power" or node.data in ("exp", "log", "abs") else 10 + (mp.prec // 60) ** 2
         )
@@ -131,7 +125,7 @@ class Evaluator(Evaluation):
         def entry(*cell: int) -> Number:
             place = member + tuple(at for at, dim in zip(cell, variable.shape, strict=True) if not dim.is_one)
             if isinstance(draw, Draw):
-                return draw.values.setdefault(place, a.ONE)
+                return draw.entry(place)
             return self.point.entry(draw or variable, place)
 
         return self.grid(node, entry)

@@ -7,6 +7,7 @@ from random import Random
 from typing import Any
 
 from mlebook.latex.names import Name
+from mlebook.notation.distributions import Density
 from mlebook.notation.domains import NONNEGATIVE, POSITIVE, REAL, Domain
 from mlebook.notation.tree import Size, Variable
 from mlebook.proof.numeric import arithmetic as a
@@ -86,7 +87,17 @@ class Point:
             self.coefficients[entry] = Fraction(sign * (entry[1][1] == -2))
 
     def movable(self) -> list[Entry]:
-        return [entry for entry in self.read if entry[0] not in self.held]
+        """A hypothesis on a statistic in a regular model is easiest to meet by its linear coefficients."""
+        entries = [entry for entry in self.read if entry[0] not in self.held]
+        if any(isinstance(values, Density) for values in self.functions.values()):
+            linear = [entry for entry in entries if self._is_linear(entry)]
+            return linear if linear and self.random.random() < 0.8 else entries
+        return entries
+
+    def _is_linear(self, entry: Entry) -> bool:
+        variable, place = entry
+        is_coefficient = isinstance(variable, Coefficient) and len(place) == 3 and place[1] <= 0
+        return is_coefficient and self.functions.get((variable.key, place[0])) == REAL
 
     def rounded(self) -> dict[Entry, Number]:
         """The values that are not exact, because they were solved for."""
@@ -126,7 +137,7 @@ class Point:
         steps = self.random.randint(not domain.integer, 4)
         return upper - steps if upper is not None else (lower or a.ZERO) + steps
 
-    def _coefficient(
+    def coefficient(
         self, name: Any, place: tuple[int, ...], choices: Sequence[Fraction], domain: Domain = REAL
     ) -> Number:
         entry = (Coefficient(Name(name), domain=domain), place)
@@ -143,16 +154,16 @@ class Point:
         The terms are 0 until a hypothesis needs them. With them, many values and any Hessian are in reach.
         """
         forms = [
-            [self._coefficient(name, (count, k, j), HALVES) for j in range(count + 1)] for k in range(DEGREE)
+            [self.coefficient(name, (count, k, j), HALVES) for j in range(count + 1)] for k in range(DEGREE)
         ]
         extras = [
-            (self._coefficient(name, (count, -power, j), (a.ZERO,)), j, power)
+            (self.coefficient(name, (count, -power, j), (a.ZERO,)), j, power)
             for j in range(count)
             for power in range(2, 7 if count == 1 else 3)
         ]
         end = self.functions[name, count].lower or self.functions[name, count].upper
         is_reached = end and not end.strict and not all(_ends(self.functions[name, count]))
-        floor = end and self._coefficient(name, (count,), FLOORS, NONNEGATIVE if is_reached else POSITIVE)
+        floor = end and self.coefficient(name, (count,), FLOORS, NONNEGATIVE if is_reached else POSITIVE)
         return forms, [each for each in extras if not a.is_nil(each[0])], floor
 
     def function(self, name: Any, values: Domain, arguments: list[Number]) -> Number:
