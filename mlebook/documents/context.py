@@ -147,34 +147,36 @@ class Context:
         """Add an entry, and return those that it replaces. `afresh` starts a defined name's life again."""
         entry.age, head = self.age, entry.head
         is_own = head is not None and (entry.kind != "bound" or not self.about(head.name, "definition"))
-        names = forms.letters(entry.statement.left) | forms.letters(entry.statement.right)
-        entry.keys = frozenset(
-            [head.name.whole]
-            if head and is_own
-            else self.behind(names)
-            | entry.mentions & self._about.keys() & {each for each in entry.mentions if each.stem in names}
-        )
+        entry.keys = frozenset([head.name.whole] if head and is_own else self._spoken_of(entry))
         others = list(self._about.get(head.name.whole, ())) if head and is_own else []
         replaced = [
             old for old in others if (old.is_hint or not entry.is_hint) and _replaces(entry, old, afresh)
         ]
         self.remove(*replaced)
-        rivals = [
-            old
-            for old in others
-            if old in self._live and old.head and old.kind != "definition" and not old.is_hint
-        ]
         self._insert(entry)
-        if rivals and not entry.is_given and not entry.is_hint and self.fault(entry):
-            self.remove(*rivals)
-            if self.fault(entry):
-                self._insert(*rivals)
-            else:
-                replaced += rivals
+        if not (entry.is_given or entry.is_hint):
+            replaced += self._make_room(entry, [old for old in others if old in self._live])
         entry.hidden = replaced
         self._ending[entry.until].append(entry)
         self._ending["ranges"] += [entry] * (entry.kind in ("bound", "range", "hypothesis"))
         return [each for each in replaced if not each.is_hint]
+
+    def _spoken_of(self, entry: Entry) -> set[Name]:
+        names = forms.letters(entry.statement.left) | forms.letters(entry.statement.right)
+        return self.behind(names) | {
+            each for each in entry.mentions if each in self._about and each.stem in names
+        }
+
+    def _make_room(self, entry: Entry, others: list[Entry]) -> list[Entry]:
+        """Remove the earlier lines about its name, if the entry fits without them and not with them."""
+        rivals = [old for old in others if old.head and old.kind != "definition" and not old.is_hint]
+        if not (rivals and self.fault(entry)):
+            return []
+        self.remove(*rivals)
+        if not self.fault(entry):
+            return rivals
+        self._insert(*rivals)
+        return []
 
     def end(self, scopes: Iterable[str]) -> None:
         """Close scopes. A case of a declared name is forgotten, and any other condition is left as a hint."""
@@ -232,39 +234,26 @@ def _replaces(new: Entry, old: Entry, afresh: bool) -> bool:
     assert new.head
     is_same_name = old.head is not None and old.head.name == new.head.name
     is_stale = old.age < new.age and not old.is_given
-    if (old.statement.left, old.statement.relation, old.statement.right) == (
-        new.statement.left,
-        new.statement.relation,
-        new.statement.right,
-    ):
-        return not old.is_given
-    if new.is_given:
-        return False
+    ours, theirs = ((each.left, each.relation, each.right) for each in (new.statement, old.statement))
+    if ours == theirs or new.is_given:
+        return ours == theirs and not old.is_given
+    if old.kind == new.kind == "definition" and is_same_name:
+        return is_same_function(old.head, new.head) or (is_stale and is_another_model(old.head, new.head))
     if old.kind == "definition":
-        if new.kind != "definition":
-            return afresh and not old.is_given
-        return (
-            is_same_function(old.head, new.head) or (is_stale and is_another_model(old.head, new.head))
-            if is_same_name
-            else is_stale and afresh
-        )
+        return afresh and (is_stale if new.kind == "definition" else not old.is_given)
     if new.kind == "definition":  # a range on a defined name would be a claim that nobody checks
-        return (
-            old.kind != "shape"
-            and not old.is_given
-            and (is_stale or is_same_name)
-            and is_same_function(old.head, new.head)
-        )
+        is_range = old.kind != "shape" and not old.is_given
+        return is_range and (is_stale or is_same_name) and is_same_function(old.head, new.head)
+    return is_stale and _is_alike(new, old, is_same_name)
+
+
+def _is_alike(new: Entry, old: Entry, is_same_name: bool) -> bool:
     if new.kind == "bound":
-        return is_stale and is_same_name and old.kind == "bound"
-    if old.head and not is_same_name:  # x and x_i speak of one thing only if x is a vector
-        return (
-            is_stale
-            and forms.is_array(old.statement if new.head.indices else new.statement)
-            and forms.is_array(old.statement) != forms.is_array(new.statement)
-            and old.kind != "shape"
-        )
-    return is_stale and not (new.kind == "distribution" and old.kind in ("shape", "hypothesis"))
+        return is_same_name and old.kind == "bound"
+    if new.head and old.head and not is_same_name:  # x and x_i speak of one thing only if x is a vector
+        whole, part = (old, new) if new.head.indices else (new, old)
+        return forms.is_array(whole.statement) and not forms.is_array(part.statement) and old.kind != "shape"
+    return not (new.kind == "distribution" and old.kind in ("shape", "hypothesis"))
 
 
 def is_another_model(old: Head | None, new: Head) -> bool:

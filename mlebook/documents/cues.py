@@ -141,6 +141,10 @@ def _words(prose: str) -> str:
     return " ".join(_MARKUP.sub(" ", prose[-2000:].replace(_FORMULA, " ")).lower().split())
 
 
+def _phrase(words: str) -> str:
+    return next((name for name, pattern in PHRASES.items() if re.search(pattern, words[-200:])), "")
+
+
 class _Prose:
     """Where the text has got to: in which sentence, list, block and section."""
 
@@ -154,25 +158,14 @@ class _Prose:
         before = self.sentence[-400:]
         self.sentence = sentence = f"{before} {tail}".strip()
         ahead = _words(_BOUNDARY.split(maths.after[:200], 1)[0])
-        phrase = next((name for name, pattern in PHRASES.items() if re.search(pattern, sentence[-200:])), "")
-        is_inline_run = self.previous and not (self.previous.display or maths.display) and before
-        if (
-            not phrase
-            and is_inline_run
-            and _GOES_ON.fullmatch(f" {tail}".replace(" ,", ",").rstrip())
-            and not _CONCLUSION.search(tail)
-        ):
-            phrase = (
-                self.phrase
-                if self.phrase not in ("if", "for")
-                or re.search(r"\band\b", tail)
-                or ahead[:1] in ",a"
-                and ahead
-                else ""
-            )
         is_listed = opens_item and not tail
-        if not phrase and (is_listed and self.list_phrase or not re.search(r"[a-z]", sentence + ahead)):
-            phrase = self.list_phrase if is_listed and self.list_phrase else "alone"
+        is_inline_run = self.previous and not (self.previous.display or maths.display) and before
+        phrase = (
+            _phrase(sentence)
+            or (self._continued(tail, ahead) if is_inline_run else "")
+            or (self.list_phrase if is_listed else "")
+            or ("" if re.search(r"[a-z]", sentence + ahead) else "alone")
+        )
         directive = _DIRECTIVE.search(maths.latex) or _DIRECTIVE.search(maths.before)
         cued = Cued(
             maths,
@@ -185,11 +178,7 @@ class _Prose:
             ),
             is_named=bool(_NAMING.search(sentence[-200:])),
             is_concluded=bool(_CONCLUSION.search(sentence)) or "?" in maths.latex,
-            in_theorem=bool(
-                re.fullmatch(_RESULTS, self.block)
-                or re.match(rf"(?:main |key )?(?:{_RESULTS}|conclusion)", self.heading)
-                and self.block != "proof"
-            ),
+            in_theorem=self._is_in_theorem(),
             is_solved=maths.display and bool(_SOLVING.search(sentence)),
             is_optimum=bool(_OPTIMISING.search(sentence)),
             is_repeated=bool(_UPDATING.search(sentence)),
@@ -197,6 +186,17 @@ class _Prose:
         )
         self.sentence, self.phrase, self.previous = f"{sentence} {_FORMULA}", phrase, maths
         return cued
+
+    def _continued(self, tail: str, ahead: str) -> str:
+        """The phrase of the formula before, if this is the next of its list."""
+        if not _GOES_ON.fullmatch(f" {tail}".replace(" ,", ",").rstrip()) or _CONCLUSION.search(tail):
+            return ""
+        is_listed = re.search(r"\band\b", tail) or ahead[:1] in (",", "a")  # else "if a, b" concludes b
+        return self.phrase if self.phrase not in ("if", "for") or is_listed else ""
+
+    def _is_in_theorem(self) -> bool:
+        is_headed = re.match(rf"(?:main |key )?(?:{_RESULTS}|conclusion)", self.heading)
+        return bool(re.fullmatch(_RESULTS, self.block) or (is_headed and self.block != "proof"))
 
     def _scope(self, phrase: str) -> str:
         if phrase in ("if", "for"):
@@ -260,8 +260,7 @@ class _Prose:
                 return {"sentence", "case"} | ({"block"} if found.lastgroup == "end" else set())
             case "item":
                 if not self.in_item and words:  # its introduction
-                    phrases = (name for name, pattern in PHRASES.items() if re.search(pattern, words[-200:]))
-                    self.list_phrase = next(phrases, "") if not _NEGATION.search(words) else ""
+                    self.list_phrase = "" if _NEGATION.search(words) else _phrase(words)
                 was_in_item, self.in_item = self.in_item, True
                 return {"sentence", "case"} | ({"block"} if was_in_item and not self.block else set())
         return {"sentence", "case"} if found.lastgroup == "paragraph" else {"sentence"}

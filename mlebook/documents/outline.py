@@ -91,14 +91,7 @@ class Outline:
 
     def _assume(self, chain: Chain) -> None:
         """A formula that its author says is part of the setting."""
-        for each in (
-            chain,
-            *(
-                other
-                for other in chain.beside
-                if other.role != "quoted" and not (other.counts or other.distinct)
-            ),
-        ):
+        for each in (chain, *_remarks(chain)):
             if not each.signs and not self._statements(each):
                 continue
             try:
@@ -118,29 +111,17 @@ class Outline:
         if not chain.signs:
             heads = (forms.name_of(part) for part in chain.sides[0].parts())
             self._spoken |= {head.name for head in heads if head}
-        first = (
-            replace(chain, sides=chain.sides[:2], signs=chain.signs[:1])
-            if chain.signs and chain.signs[0].value in (":=", "=")
-            else chain
-        )
-        statements = [
-            each
-            for own in (first, *chain.beside)
-            if own.role != "quoted" and not (own is not first and (own.counts or own.distinct))
-            for each in self._statements(own)
-        ]
+        is_defining = bool(chain.signs) and chain.signs[0].value in (":=", "=")
+        first = replace(chain, sides=chain.sides[:2], signs=chain.signs[:1]) if is_defining else chain
+        statements = [each for own in (first, *_remarks(chain)) for each in self._statements(own)]
+        if chain.counts:
+            return
         source = Source(place, "" if chain.clause.arrow else cued.phrase, cued.until, is_inline=True)
         are_taken = [
-            not self._is_update(each)
-            and not chain.counts
-            and (self._premises.adopt(each, source, cued) or self._restates(each))
+            not self._is_update(each) and (self._premises.adopt(each, source, cued) or self._restates(each))
             for each in statements
         ]
-        if (
-            chain.signs
-            and not chain.counts
-            and (not statements or not all(are_taken) or len(first.signs) < len(chain.signs))
-        ):
+        if chain.signs and not (are_taken and all(are_taken) and first.signs == chain.signs):
             self.unchecked.append(place)
             self._unsettled |= forms.letters(chain.whole)
 
@@ -177,16 +158,9 @@ class Outline:
         )
 
     def _displayed(self, chain: Chain, is_first: bool, is_implied: bool) -> None:
-        cued = self._cued
         if not chain.signs:
             return self._expression(chain)
-        is_assumed = (
-            cued.phrase == "assume"
-            and cued.sentence.partition(" § ")[0]
-            and not cued.is_denied
-            and not is_implied
-        )
-        if is_assumed and is_first and chain.sides[0].children and (len(chain.signs) == 1 or chain.is_range):
+        if is_first and not is_implied and _is_assumed(chain, self._cued):
             return self._assume(chain)
         chain = self._with_remarks_taken(chain)
         if not is_implied and self._declares(chain):
@@ -228,34 +202,29 @@ class Outline:
 
     def _declares(self, chain: Chain) -> bool:
         """A displayed type or distribution declares a free name, and so does a range after "let"."""
-        cued, signs = self._cued, [sign.value for sign in chain.signs]
-        is_type = signs in ([r"\in"], [r"\sim"], [r"\to"]) or chain.counts
+        is_type = chain.counts or [sign.value for sign in chain.signs] in ([r"\in"], [r"\sim"], [r"\to"])
         statements = self._statements(chain) if is_type or chain.is_range else []
-        heads = [forms.subject(each) for each in statements]
-        is_derived = cued.is_denied or (
-            (cued.is_concluded or (cued.in_theorem and "then" in cued.sentence.split()))
-            and cued.phrase not in ("define", "let", "where")
-        )
-        for statement, head in zip(statements, heads, strict=True):
-            known = self._context.about(head.name) if head else []
-            is_free = (
-                head and not forms.is_reserved(head) and not any(each.kind == "definition" for each in known)
-            )
-            is_first = (
-                is_type
-                and all(each.kind == "shape" and signs == [r"\sim"] for each in known)
-                and (signs == [r"\sim"] or (head and head.name not in self._premises.used))
-            )
-            if not (forms.is_shape(statement) and head) and not (
-                is_free and not is_derived and (is_first or cued.phrase in ("define", "let", "where"))
-            ):
-                return False
-        for statement in statements if not chain.counts else ():
-            self._premises.add(
-                statement,
-                Source(self._place(chain.signs[0]), until=cued.until if cued.until != "sentence" else ""),
-            )
+        if not all(self._may_declare(each, bool(is_type)) for each in statements):
+            return False
+        until = "" if self._cued.until == "sentence" else self._cued.until
+        for statement in () if chain.counts else statements:
+            self._premises.add(statement, Source(self._place(chain.signs[0]), until=until))
         return bool(statements)
+
+    def _may_declare(self, statement: Statement, is_type: bool) -> bool:
+        cued, head = self._cued, forms.subject(statement)
+        if not head or forms.is_shape(statement):
+            return head is not None
+        known = self._context.about(head.name)
+        if cued.is_denied or forms.is_reserved(head) or any(each.kind == "definition" for each in known):
+            return False
+        if cued.phrase in ("define", "let", "where"):
+            return True
+        if cued.is_concluded or (cued.in_theorem and "then" in cued.sentence.split()):
+            return False
+        if statement.relation == r"\sim":
+            return all(each.kind == "shape" for each in known)
+        return is_type and not known and head.name not in self._premises.used
 
     def _expression(self, chain: Chain) -> None:
         first, fault = chain.whole.children[0], chain.whole.fault()
@@ -297,49 +266,37 @@ class Outline:
 
     def _link(self, claim: Claim, sign: Syntax, chain: Chain, is_implied: bool, is_last: bool) -> None:
         left, right, relation, is_first = claim.left, claim.right, claim.relation, not claim.earlier
-        source = Source(self._place(sign))
         if relation in (r"\in", r"\sim", r"\to"):
             return self._membership(claim, sign)
         if (is_first or relation in (":=", r"\gets")) and self._is_update(claim):
             return self._report(sign, claim.latex, "not a claim", "An update rule.")
         if relation in (":=", "=:"):
             return self._explicit(claim, sign)
-        if (
-            relation in _EQUALS
-            and is_first
-            and not is_implied
-            and not claim.conditions
-            and self._introduced(left, right)
-        ):
-            self._premises.add(Define(left, ":=", right, limits_of(chain)), source, claim.latex, afresh=True)
+        if definition := self._definition(claim, chain, is_implied, is_last):
+            self._premises.add(definition, Source(self._place(sign)), claim.latex, afresh=is_first)
             return None
-        if (
-            relation == "="
-            and is_last
-            and not is_first
-            and (head := forms.new_name(right, left))
-            and head.parameters
-            and self._introduced(right, left)
-        ):
-            self._premises.add(Define(right, ":=", left), source, claim.latex)
-            return None
-        if (
-            relation in _EQUALS
-            and left.fault(True)
-            and not right.fault(True)
-            and (readable := next((each for each in reversed(claim.earlier) if not each.fault(True)), None))
-        ):
-            return self._task(replace(claim, left=readable), sign, note=_BRIDGED)
-        is_solved = is_implied or (self._cued.is_solved and is_first and is_last)
-        is_name = is_first and relation == "=" and forms.new_name(left, right)
-        self._task(
-            claim,
-            sign,
-            advice=_IF_DEFINING if is_name else "",
-            is_solved=is_solved,
-            is_chained=not (is_first and is_last),
+        readable = [each for each in claim.earlier if not each.fault(True)]
+        if relation in _EQUALS and left.fault(True) and not right.fault(True) and readable:
+            return self._task(replace(claim, left=readable[-1]), sign, note=_BRIDGED)
+        is_alone = is_first and is_last
+        advice = _IF_DEFINING if is_first and relation == "=" and forms.new_name(left, right) else ""
+        is_solved = is_implied or (self._cued.is_solved and is_alone)
+        return self._task(claim, sign, advice=advice, is_solved=is_solved, is_chained=not is_alone)
+
+    def _definition(self, claim: Claim, chain: Chain, is_implied: bool, is_last: bool) -> Define | None:
+        """A chain may begin with a new name, or end with a new function."""
+        left, right = claim.left, claim.right
+        if not claim.earlier:
+            is_plain = claim.relation in _EQUALS and not is_implied and not claim.conditions
+            return (
+                Define(left, ":=", right, limits_of(chain))
+                if is_plain and self._introduced(left, right)
+                else None
+            )
+        head = forms.new_name(right, left) if claim.relation == "=" and is_last else None
+        return (
+            Define(right, ":=", left) if head and head.parameters and self._introduced(right, left) else None
         )
-        return None
 
     def _explicit(self, claim: Claim, sign: Syntax) -> None:
         name, body = (claim.left, claim.right) if claim.relation == ":=" else (claim.right, claim.left)
@@ -432,3 +389,14 @@ class Outline:
             and claim.relation == "="
             or (left == right and (claim.left.only().kind != "name" or claim.relation != "="))
         )
+
+
+def _remarks(chain: Chain) -> list[Chain]:
+    """What is said beside it, less the ranges of its indices."""
+    return [each for each in chain.beside if each.role != "quoted" and not (each.counts or each.distinct)]
+
+
+def _is_assumed(chain: Chain, cued: Cued) -> bool:
+    """Whether "assume" leads straight to this one relation."""
+    is_led = cued.phrase == "assume" and not cued.is_denied and bool(cued.sentence.partition(" § ")[0])
+    return is_led and bool(chain.sides[0].children) and (len(chain.signs) == 1 or chain.is_range)

@@ -1,7 +1,7 @@
 """Which statements a document puts in force, and for how long. When in doubt, one is only a hint."""
 
 import re
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from mlebook.documents.context import Context, Entry, is_another_model, is_same_function
 from mlebook.documents.cues import Cued
@@ -39,54 +39,28 @@ class Premises:
     def is_new(self, head: Head) -> bool:
         """Whether nothing so far has given the name a meaning."""
         known = [each for each in self.context.about(head.name) if each.statement.relation != ":"]
-        if head.parameters is None:
-            whole = (
-                self.context.about(head.name.stem)
-                if head.name.lower and not any(each.is_word for each in head.name.labels)
-                else []
+        if head.parameters is not None and head.name.stem in DENSITIES:
+            general = re.sub(r"[^,;|]*=[^,;|]*", ".", head.signature)  # P(y = 1 | x) is a case of P(y | x)
+            functions = [each.head for each in known if each.head and each.head.parameters is not None]
+            return not any(
+                is_same_function(each, head) or (each.signature == general != head.signature)
+                for each in functions
             )
-            is_part = any(
-                forms.is_array(each.statement) or (each.head and each.head.indices) for each in whole
-            )
-            is_other = all(
-                each.head
-                and each.head.name != head.name
-                and not forms.is_array(each.statement)
-                and each.kind != "definition"
-                and head.name.family
-                for each in known
-            )
-            return (
-                (not known or is_other)
-                and not is_part
-                and head.name not in self.used
-                and not self.context.is_size(head.name)
-            )
-        if head.name.stem not in DENSITIES:
+        if head.name in self.used or head.parameters is not None:
             return not known and head.name not in self.used
-        general = re.sub(r"[^,;|]*=[^,;|]*", ".", head.signature)  # P(y = 1 | x) is a case of P(y | x)
-        functions = [each.head for each in known if each.head and each.head.parameters is not None]
-        return not any(
-            is_same_function(each, head) or (each.signature == general != head.signature)
-            for each in functions
-        )
+        are_others = all(head.name.family and _is_another_scalar(each, head) for each in known)
+        return are_others and not self._is_part(head.name) and not self.context.is_size(head.name)
+
+    def _is_part(self, name: Name) -> bool:
+        """Whether it is a component of a vector, or a member of a family."""
+        is_placed = name.lower and not any(each.is_word for each in name.labels)
+        whole = self.context.about(name.stem) if is_placed else []
+        return any(forms.is_array(each.statement) or (each.head and each.head.indices) for each in whole)
 
     def definable(self, left: Syntax, right: Syntax, phrase: str = "") -> Head | None:
         """The name that `left = right` introduces, or that this phrase gives a new meaning."""
         head = forms.new_name(left, right)
-        if not head:
-            return None
-        is_circular = head.name.stem in self.context.behind(
-            forms.letters(right)
-        ) and head.name.whole in forms.mentions(Statement(right, "", right))
-        if (
-            is_circular
-            and not (head.name.stem in DENSITIES and head.parameters)
-            and not (head.name.family and head.parameters is not None)
-        ):
-            return None
-        others = forms.letters(right) - {head.name.stem}
-        if head.name.stem not in DENSITIES and head.name.stem in self.context.behind(others):
+        if not head or self._is_circular(head, right):
             return None
         definitions = [
             each
@@ -94,44 +68,49 @@ class Premises:
             if head.name.stem not in DENSITIES or is_same_function(each.head, head)
         ]
         has_moved_on = definitions and all(is_another_model(each.head, head) for each in definitions)
-        if (
-            phrase == "define"
-            or has_moved_on
-            or (phrase in ("where", "with", "if", "let", "assume") and not definitions)
-        ):
-            return (
-                None if any(each.is_given or each.age == self.context.age for each in definitions) else head
-            )
+        is_named = phrase in ("where", "with", "if", "let", "assume") and not definitions
+        if phrase == "define" or has_moved_on or is_named:
+            is_fixed = any(each.is_given or each.age == self.context.age for each in definitions)
+            return None if is_fixed else head
         return head if self.is_new(head) else None
+
+    def _is_circular(self, head: Head, right: Syntax) -> bool:
+        letter, letters = head.name.stem, forms.letters(right)
+        if letter not in DENSITIES and letter in self.context.behind(letters - {letter}):
+            return True
+        may_call_its_letter = (letter in DENSITIES and head.parameters) or (
+            head.name.family and head.parameters is not None
+        )
+        is_mentioned = head.name.whole in forms.mentions(Statement(right, "", right))
+        return is_mentioned and letter in self.context.behind(letters) and not may_call_its_letter
 
     def add(self, statement: Statement, source: Source, written: str = "", afresh: bool = False) -> bool:
         """Put it in force and report it; or, if it does not fit, report that of a display."""
-        is_lasting = forms.is_shape(statement) or (
-            isinstance(statement, Define) and source.until in ("block", "section")
-        )
+        is_definition, written = isinstance(statement, Define), written or statement.latex
+        is_lasting = forms.is_shape(statement) or (is_definition and source.until in ("block", "section"))
         entry = Entry(statement, source.place, "" if is_lasting else source.until, self.is_given)
         replaced = self.context.add(entry, afresh)
         if not self.is_given and (error := self.context.fault(entry)):
-            self.context.remove(entry) if isinstance(
-                statement, Define
-            ) and not entry.until else self.context.withdraw(entry)
-            self.used |= {entry.head.name} if entry.head else set()
-            self.items += (
-                []
-                if source.is_inline
-                else [Finding(source.place, written or statement.latex, "error", str(error))]
-            )
+            self._take_back(entry)
+            if not source.is_inline:
+                self.items.append(Finding(source.place, written, "error", str(error)))
             return not source.is_inline
-        if entry.head and entry.head.parameters and isinstance(statement, Define):
+        if entry.head and entry.head.parameters and is_definition:
             self.varied |= {
                 name.plain: entry for each in entry.head.parameters for name in forms.letters(each)
             }
-        changed = [old for old in replaced if old.statement.right != statement.right]
-        notes = " ".join(f"Replaces ${old.statement.latex}$ ({old.place})." for old in changed[:3])
-        message = f"Holds to the end of the {_SCOPES[entry.until]}." if entry.until in _SCOPES else notes
-        kind = "definition" if isinstance(statement, Define) else "assumption"
-        self.items.append(Finding(source.place, written or statement.latex, kind, message))
+        kind = "definition" if is_definition else "assumption"
+        self.items.append(Finding(source.place, written, kind, _remark(entry, replaced)))
         return True
+
+    def _take_back(self, entry: Entry) -> None:
+        """What a faulty definition was to replace stays replaced, since its writer has moved on."""
+        if entry.kind == "definition" and not entry.until:
+            self.context.remove(entry)
+        else:
+            self.context.withdraw(entry)
+        if entry.head:
+            self.used.add(entry.head.name)
 
     def hint(self, statement: Statement, place: Place) -> None:
         self.context.add(Entry(statement, place, is_hint=True))
@@ -166,40 +145,37 @@ class Premises:
 
     def adopt(self, statement: Statement, source: Source, cued: Cued | None = None) -> bool:
         """Take a remark into the setting, if its phrase and its form are those of an assumption."""
-        phrase, is_concluded = (
-            source.phrase,
-            bool(cued and cued.is_concluded and source.phrase in ("", "alone")),
-        )
-        if (
-            cued
-            and cued.is_denied
-            and not isinstance(statement, Define)
-            and not (forms.is_shape(statement) and phrase)
-        ):
+        is_concluded = bool(cued and cued.is_concluded and source.phrase in ("", "alone"))
+        is_shape, is_explicit = forms.is_shape(statement), isinstance(statement, Define)
+        if cued and cued.is_denied and not is_explicit and not (is_shape and source.phrase):
             return False
-        if isinstance(statement, Define) or (
-            statement.relation in ("=", r"\equiv") and not forms.is_condition(statement)
-        ):
+        if is_explicit or (statement.relation in ("=", r"\equiv") and not forms.is_condition(statement)):
             return self._adopt_equation(statement, source, is_concluded)
+        if is_concluded:
+            return False
         head = forms.subject(statement)
-        names = forms.letters(statement.left) | forms.letters(statement.right)
-        is_free = not any(
-            self.context.about(name, "definition") for name in ([head.name] if head else names)
-        ) and not (head and forms.is_reserved(head))
-        is_typed = forms.is_shape(statement) and head is not None and not is_concluded
-        if (
-            phrase in ("assume", "if")
-            or (phrase and is_free and (head or isinstance(statement, Assume)))
-            or (
-                phrase in _INTRODUCING and isinstance(statement, Declare) and head and head.parameters is None
-            )
-        ) and not (is_concluded or (phrase in ("alone", "with") and not head and not _is_usual(statement))):
+        if self._is_assumed(statement, head, source.phrase):
             return self.assume(statement, source)
-        if is_typed:
+        if is_shape and head:
             return self.add(statement, source)
-        if is_free and not is_concluded and (head or _is_usual(statement)):
+        if self._is_free(statement, head) and (head or _is_usual(statement)):
             self.hint(statement, source.place)
         return False
+
+    def _is_free(self, statement: Statement, head: Head | None) -> bool:
+        """Whether its names have no formula, so that it claims nothing of them."""
+        if head:
+            return not self.context.about(head.name, "definition") and not forms.is_reserved(head)
+        names = forms.letters(statement.left) | forms.letters(statement.right)
+        return not any(self.context.about(name, "definition") for name in names)
+
+    def _is_assumed(self, statement: Statement, head: Head | None, phrase: str) -> bool:
+        if not phrase or (phrase in ("alone", "with") and not head and not _is_usual(statement)):
+            return False
+        is_declared_anew = isinstance(statement, Declare) and head and head.parameters is None
+        if phrase in ("assume", "if") or (phrase in _INTRODUCING and is_declared_anew):
+            return True
+        return self._is_free(statement, head) and bool(head or isinstance(statement, Assume))
 
     def _adopt_equation(self, statement: Statement, source: Source, is_concluded: bool) -> bool:
         left, right, phrase = statement.left, statement.right, source.phrase
@@ -208,30 +184,35 @@ class Premises:
         if not head or (is_concluded and not is_explicit):
             return phrase in ("assume", "if") and not is_explicit and self.add(statement, source)
         # y = 1 and k = j pick a case; they do not say what a letter means from now on.
-        is_case = (
-            not is_explicit
-            and head.parameters is None
-            and (forms.is_number(right) or right.only().is_just(*forms.letters(right)))
-        )
-        if is_case and (
-            phrase in ("", "alone") or head.name.letter in ("i", "j") or right.is_just(*map(Name, "ijkl"))
-        ):
+        is_value = forms.is_number(right) or right.only().is_just(*forms.letters(right))
+        is_case = is_value and not is_explicit and head.parameters is None
+        is_index = head.name.letter in ("i", "j") or right.is_just(*map(Name, "ijkl"))
+        if is_case and (phrase in ("", "alone") or is_index):
             return False
-        is_substitution = phrase == "with" and not self.is_new(head)
-        until = (
-            "sentence"
-            if is_substitution or (is_case and phrase in ("for", "with"))
-            else source.until
-            if is_case or phrase == "if"
-            else ""
-        )
-        until = (
-            "case"
-            if is_case and until in ("", "block", "section") and self.context.about(head.name)
-            else until
-        )
-        own = Source(source.place, phrase, until, source.is_inline)
+        own = replace(source, until=self._span(head, source, is_case))
         return self.add(Define(left, ":=", right, statement.limits), own, statement.latex, afresh=True)
+
+    def _span(self, head: Head, source: Source, is_case: bool) -> str:
+        """The scope of an equation in the prose."""
+        is_substitution = source.phrase == "with" and not self.is_new(head)
+        if is_substitution or (is_case and source.phrase in ("for", "with")):
+            return "sentence"
+        if is_case and source.until in ("", "block", "section") and self.context.about(head.name):
+            return "case"
+        return source.until if is_case or source.phrase == "if" else ""
+
+
+def _is_another_scalar(entry: Entry, head: Head) -> bool:
+    """As a scalar y is, beside the y_i."""
+    is_other = entry.head is not None and entry.head.name != head.name
+    return is_other and not forms.is_array(entry.statement) and entry.kind != "definition"
+
+
+def _remark(entry: Entry, replaced: list[Entry]) -> str:
+    if entry.until in _SCOPES:
+        return f"Holds to the end of the {_SCOPES[entry.until]}."
+    changed = [old for old in replaced if old.statement.right != entry.statement.right]
+    return " ".join(f"Replaces ${old.statement.latex}$ ({old.place})." for old in changed[:3])
 
 
 def _is_usual(statement: Statement) -> bool:
