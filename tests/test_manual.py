@@ -53,9 +53,10 @@ def test_the_workflows_command_checks_a_folder_of_lectures(tmp_path, monkeypatch
     (command,) = [line.removeprefix("- run: mlebook ") for line in COMMANDS if "run: mlebook" in line]
     monkeypatch.chdir(tmp_path)
     Path("lectures").mkdir()
-    Path("setting.md").write_text("$a > 0$", encoding="utf-8")
     Path("lectures/one.tex").write_text(r"\[ |a| = a \]", encoding="utf-8")
-    assert main(shlex.split(command.replace("*", "one"))) == 0
+    assert main(shlex.split(command)) == 0
+    Path("lectures/two.tex").write_text(r"\[ (a + b)^2 = a^2 + ab + b^2 \]", encoding="utf-8")
+    assert main(shlex.split(command)) == 1
 
 
 def test_the_commands_that_run_the_build_name_what_exists():

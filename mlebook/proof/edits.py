@@ -104,7 +104,7 @@ def _sites(claim: Relation, places: Sequence[Syntax]) -> list[Site]:
 
     for side, root in (("right", claim.right), ("left", claim.left)):
         visit(root, side, (), frozenset(claim.indices))
-    return list(found.values())
+    return sorted(found.values(), key=lambda site: (site.side == "left", site.span[0] - site.span[1]))
 
 
 def _span(node: Node, places: Sequence[Syntax]) -> tuple[int, int] | None:

@@ -62,7 +62,7 @@ class Provisos:
         best = self._completed(declared or first)
         if not best.holds and (lines := _with_own_dimension(best)) and (sized := self.attempt(*lines)):
             best = self._completed(sized)
-        for extra in () if best.holds else _options(best, self.setting, self.hints):
+        for extra in () if best.holds or _is_a_range(best) else _options(best, self.setting, self.hints):
             if (trial := self.attempt(*extra)) and (trial := self._completed(trial)).holds:
                 return self._pruned(trial, [line for line in extra if line not in best.lines])
         return best
@@ -107,6 +107,13 @@ def _options(best: Trial, setting: Setting, hints: Sequence[Line]) -> Iterator[t
         signs = [line for node in free for line in _signs(node, "positive", best.link)]
         if signs := [line for line in signs if line not in best.lines]:
             yield (*best.lines, *dict.fromkeys(signs))
+
+
+def _is_a_range(trial: Trial) -> bool:
+    """Whether it bounds a name by a number, so that a proviso could only say it again."""
+    claim = trial.findings.problem.claim
+    sides = (claim.left, claim.right)
+    return any(each.op == "number" for each in sides) and any(_subject(each, trial.link) for each in sides)
 
 
 def _with_own_dimension(trial: Trial) -> list[Line]:

@@ -25,7 +25,7 @@ def last(text):
         (r"9 t^8 (1 - t)^4 - 4 t^9 (1 - t)^3 = t^8 (1 - t)^3 (9 - 4t)", "write 13 for $4$"),
         (
             r"\frac{2}{s^2} - \left(\frac{1}{s}\right)^2 = \frac{2}{s^2} - \frac{1}{s}",
-            "square $s$",
+            r"square $\frac{1}{s}$",
         ),
         (r"(Aw - b)^T (Aw - b) = w^T A^T A w + 2 b^T A w + b^T b", "change the sign of $2 b^T A w$"),
     ],

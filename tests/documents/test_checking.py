@@ -191,7 +191,7 @@ def test_an_unreadable_row_does_not_sink_its_neighbours(broken):
     assert found == [(2, "proved"), (3, "error"), (4, "proved"), (5, "refuted")]
 
 
-@pytest.mark.parametrize("unread", [r"\int a", r"\unknown{a}"])
+@pytest.mark.parametrize("unread", [r"\int a", r"\lim_{t \to 0} a"])
 def test_a_part_that_is_not_read_is_equal_only_to_itself(unread):
     assert kinds(f"$$2a = {unread}$$ $$2 ({unread}) = ({unread}) + ({unread})$$") == ["undecided", "proved"]
 
