@@ -1,6 +1,7 @@
 """Tokens to a tree of brackets and scripts. A fault becomes a leaf, and spoils only the side it is in."""
 
 from functools import lru_cache
+from itertools import takewhile
 
 from mlebook.latex.errors import NotationError
 from mlebook.latex.names import UNKNOWN, Name, written
@@ -10,6 +11,7 @@ from mlebook.latex.tokens import MAX_NESTING, Token, tokenize
 MAX_LENGTH = 10_000
 # An interval may open with one kind of bracket and close with the other.
 _CLOSERS = {"(": ")]", "[": "])", "{": "}", r"\{": (r"\}",), r"\langle": (r"\rangle",)}
+_DEFINING = {"def", "def.", r"\Delta", r"\triangle"}  # over an equals sign
 _LAYOUT = ("gap", "break")
 _BETWEEN_SIDES = ("relation", "arrow", "separator", "words", *_LAYOUT)
 
@@ -59,11 +61,9 @@ class _Parser:
         return Syntax(token.kind, token.value, (), (), self.text, token.start, token.end)
 
     def comes(self, kind: str, *values: str) -> bool:
-        return (
-            bool(self.tokens)
-            and self.tokens[-1].kind == kind
-            and self.tokens[-1].value in (values or (self.tokens[-1].value,))
-        )
+        if not self.tokens or self.tokens[-1].kind != kind:
+            return False
+        return not values or self.tokens[-1].value in values
 
     def items(self, depth: int, keep_layout: bool = False) -> list[Syntax]:
         found: list[Syntax] = []
@@ -98,23 +98,16 @@ class _Parser:
         token = self.tokens[-1]
         if token.kind == "number" and len(token.value) > 1:
             if command.value != r"\frac" or len(token.value) > 2 or not token.value.isdigit():
-                return row(
-                    [_broken(self.primary(depth)[0], f"put braces round {token.value}: TeX takes one digit")]
-                )
+                advice = f"put braces round {token.value}: TeX takes one digit"
+                return row([_broken(self.primary(depth)[0], advice)])
             self.tokens[-1:] = [
                 Token("number", token.value[k], token.start + k, token.start + k + 1) for k in (1, 0)
             ]
         is_braced = self.comes("open", "{")
         items = self.primary(depth + 1, whole=True)
         if token.kind == "open" and not is_braced:
-            return row(
-                [
-                    _broken(
-                        items[0],
-                        "TeX takes only this bracket as the argument; put braces { } round all of it",
-                    )
-                ]
-            )
+            advice = "TeX takes only this bracket as the argument; put braces { } round all of it"
+            return row([_broken(items[0], advice)])
         argument = items[0].but(kind="row", value=None) if is_braced else row(items, command)
         return argument if argument.children else row([_broken(argument, "these braces are empty")])
 
@@ -123,7 +116,8 @@ class _Parser:
         items: list[Syntax] = []
         while self.comes("open", "{"):
             (braces,) = self.primary(depth + 1, whole=True)
-            items += [command.but(kind="separator", value=",")] * bool(items and braces.children)
+            if items and braces.children:
+                items.append(command.but(kind="separator", value=","))
             items += braces.children
         return [join("group", *items, value=("(", ")"), over=(braces,))] if items else []
 
@@ -174,11 +168,7 @@ class _Parser:
         if base.kind not in ("relation", "arrow"):
             return [base.but(kind="unread", value=f"{item.value} is read only on a relation or an operator")]
         notes = {getattr(part, "letter", part) for part in first.spelled()}
-        is_definition = (
-            base.value == "="
-            and notes & {"def", "def.", r"\Delta", r"\triangle"}
-            or "def" in written(first.spelled())[:3]
-        )
+        is_definition = notes & _DEFINING or written(first.spelled()).startswith("def")
         return [base.but(value=":=") if is_definition and base.value == "=" else base]
 
 
@@ -187,11 +177,11 @@ def _broken(place: Syntax, message: str) -> Syntax:
 
 
 def _scripted(item: Syntax, scripts: list[Syntax]) -> Syntax:
-    if scripts and item.kind in ("sign", "times", *_BETWEEN_SIDES) and item.kind != "words":
+    if not scripts:
+        return item
+    if item.kind in ("sign", "times", *_BETWEEN_SIDES) and item.kind != "words":
         item = _broken(scripts[0], f"something is missing before {scripts[0].source}")
-    return (
-        item.but(scripts=(*item.scripts, *scripts), end=max(item.end, scripts[-1].end)) if scripts else item
-    )
+    return item.but(scripts=(*item.scripts, *scripts), end=max(item.end, scripts[-1].end))
 
 
 def _spanning(items: list[Syntax], first: Syntax, last: Syntax) -> list[Syntax]:
@@ -218,13 +208,11 @@ def _with_accent(accent: str, argument: Syntax) -> list[Syntax]:
     item = argument.only()
     if item.kind == "name" and (accent == r"\hat" or all(script.kind == "_" for script in item.scripts)):
         return [item.but(value=item.value._replace(accents=(*item.value.accents, accent)))]
+    if fault := argument.fault(lenient=True):
+        return [_broken(argument, fault.message)]
     # The bar over x^2 is the mean of the squares, not the square of the mean: a name of its own.
     name = Name(written(argument.spelled()), accents=(accent,))
-    return [
-        _broken(argument, fault.message)
-        if (fault := argument.fault(True))
-        else argument.but(kind="name", value=name, children=())
-    ]
+    return [argument.but(kind="name", value=name, children=())]
 
 
 def _fraction(items: list[Syntax]) -> list[Syntax]:
@@ -232,18 +220,11 @@ def _fraction(items: list[Syntax]) -> list[Syntax]:
     marks = [item for item in items if item.kind == "infix"]
     if not marks:
         return items
-    halves = row([item for item in items if item.kind not in _LAYOUT]).split(
-        lambda item: item.kind == "infix"
-    )[0]
-    if (
-        len(marks) > 1
-        or not all(half.children for half in halves)
-        or any(item.kind == "relation" for item in items)
-    ):
-        return [
-            _broken(item, r"put braces round the whole fraction, or use \frac") if item in marks else item
-            for item in items
-        ]
+    whole = row([item for item in items if item.kind not in _LAYOUT])
+    halves, _ = whole.split(lambda item: item.kind == "infix")
+    if len(marks) > 1 or not all(half.children for half in halves) or whole.sides()[1]:
+        advice = r"put braces round the whole fraction, or use \frac"
+        return [_broken(item, advice) if item in marks else item for item in items]
     kind = "frac" if marks[0].value == r"\over" else "binom"
     return [join(kind, *halves, value="\\" + kind)]
 
@@ -285,6 +266,9 @@ def _role(item: Syntax, levels: list[list[Syntax]], pending: list[Syntax]) -> st
         return "two"
     if bar == "|" and item.script("_"):
         return "operator"
-    later = next((at for at, each in enumerate(reversed(pending)) if each.kind == "relation"), len(pending))
-    ahead = sum(each.kind == "bar" and each.value[0] == bar for each in pending[len(pending) - later :])
-    return "open" if ahead % 2 else "separator"
+    return "open" if _bars_before_a_relation(bar, pending) % 2 else "separator"
+
+
+def _bars_before_a_relation(bar: str, pending: list[Syntax]) -> int:
+    side = takewhile(lambda each: each.kind != "relation", reversed(pending))
+    return sum(each.kind == "bar" and each.value[0] == bar for each in side)

@@ -58,9 +58,8 @@ def clauses(formula: Syntax) -> list[Clause]:
         current = main if is_new_row else found[-1] if found else None
         leads = following is not None and _is_left_side(piece, following, is_left_alone or not found)
         if current and _continues(current, piece, leads):
-            current.items += [joint for joint in piece.joints if joint.kind == "separator"][
-                : piece.items[0].kind != "relation"
-            ]
+            if piece.items[0].kind != "relation":
+                current.items += [joint for joint in piece.joints if joint.kind == "separator"][:1]
             current.items += piece.items
             current.rows |= piece.rows
             current.after = piece.after
@@ -76,48 +75,42 @@ def _unwrapped(formula: Syntax) -> Iterator[Syntax]:
     is_related = any(item.kind == "relation" for item in formula.children)
     for item in formula.children:
         is_layout = item.kind == "grid" and item.value in ("array", "cases", "matrix") and not is_related
-        yield from (
-            _unwrapped(item)
-            if is_layout and any(each.kind == "relation" for each in item.children)
-            else [item]
-        )
+        if is_layout and any(each.kind == "relation" for each in item.children):
+            yield from _unwrapped(item)
+        else:
+            yield item
 
 
 def _pieces(items: list[Syntax], joints: list[Syntax], number: int) -> Iterator[Clause]:
     """What stands between two joints, in row `number` and onwards."""
     last: Clause | None = None
     own: list[Syntax] = []
-    for at, item in enumerate([*items, None]):
+    for at, item in enumerate([*items, Syntax("break")]):
         before = (own or (last.items if last else []))[-1:]
-        if item and item.kind == "words" and _is_name(item, before, own, items[at + 1 : at + 4]):
+        if item.kind == "words" and _is_name(item, before, own, items[at + 1 : at + 4]):
             item = item.but(kind="name", value=Name(item.value))
-        if item and item.kind not in _JOINTS and not item.is_just(",", ";"):
+        if item.kind not in _JOINTS and not item.is_just(",", ";"):
             own.append(item)
             continue
-        is_apart = (
-            last is not None
-            and last.items[-1].kind not in _AWAITING
-            and [each.kind for each in joints[-1:]] == ["gap"]
-        )
-        is_row_end = item is None or item.kind != "gap"
-        if (
-            len(own) == 1
-            and is_apart
-            and is_row_end
-            and (aside := _aside(own[0], joints, number)) is not None
-        ):
+        if _is_set_apart(last, joints, own, item) and (aside := _aside(own[0], joints, number)) is not None:
             yield from aside
         elif own:
-            last = Clause(
-                own, joints, number, {each.start: number for each in own if each.kind == "relation"}
-            )
+            rows = {each.start: number for each in own if each.kind == "relation"}
+            last = Clause(own, joints, number, rows)
             yield last
             joints = []
-        own, joints = [], [*joints[-8:], *filter(None, [item])]
-        number += item is not None and item.kind == "break"
-        if last and (item is None or item.kind == "break"):
+        own, joints = [], [*joints[-8:], item]
+        number += item.kind == "break"
+        if last and item.kind == "break":
             last.after += [joint for joint in joints if joint.kind == "words"]
             joints = [joint for joint in joints if joint.kind != "words"]
+
+
+def _is_set_apart(last: Clause | None, joints: list[Syntax], own: list[Syntax], following: Syntax) -> bool:
+    """Whether it is one item at the end of a row, with a gap between it and a finished formula."""
+    is_finished = last is not None and last.items[-1].kind not in _AWAITING
+    is_after_a_gap = bool(joints) and joints[-1].kind == "gap"
+    return is_finished and is_after_a_gap and len(own) == 1 and following.kind != "gap"
 
 
 def _is_name(words: Syntax, before: list[Syntax], own: list[Syntax], following: list[Syntax]) -> bool:
@@ -142,9 +135,8 @@ def _aside(item: Syntax, joints: list[Syntax], number: int) -> list[Clause] | No
     if item.kind == "name":
         return [] if item.value.is_word and item.source.startswith(r"\text") else None
     if any(each.kind == "relation" for each in item.children):
-        inside = list(
-            _pieces(list(item.children), [*joints, join("words", value="", over=(joints[-1],))], number)
-        )
+        opening = join("words", value="", over=(joints[-1],))
+        inside = list(_pieces(list(item.children), [*joints, opening], number))
         for piece in inside:
             piece.is_aside = True
         return inside
@@ -165,20 +157,18 @@ def _is_left_side(piece: Clause, following: Clause, is_left_alone: bool) -> bool
 
 
 def _continues(clause: Clause, piece: Clause, leads: bool) -> bool:
-    first = piece.items[0]
+    last, first = clause.items[-1], piece.items[0]
     if piece.arrow:
         return False
     if first.kind in ("relation", "times") or first.value == "+":
         return True
     if piece.follows("words"):
         return first.value == "-" and not piece.is_related
-    if clause.items[-1].kind in _AWAITING:
+    if last.kind in _AWAITING:
         return True
     if piece.follows("separator"):  # the commas of `a, b > 0` and `i = 1, ..., n` do not end a clause
-        is_counting = [item.value for item in clause.items[-1:]] == [r"\dots"] or clause.items[
-            -1
-        ].kind == "number"
-        is_listed = first.kind == "number" or r"\dots" in (first.value, clause.items[-1].value)
+        is_counting = last.kind == "number" or last.value == r"\dots"
+        is_listed = first.kind == "number" or r"\dots" in (first.value, last.value)
         return not clause.is_related or (is_counting and is_listed and not piece.is_related)
     if not (piece.is_related or leads):
         return not piece.follows("stop")

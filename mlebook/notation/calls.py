@@ -95,14 +95,7 @@ class Call:
         shape = definition.gives
         if not definition.statement:
             shape = names.outputs.setdefault(name, names.guessed_shape(name))
-            names.undeclared.setdefault(name, self.syntax)
-            marks = self.definition.head.signature.replace("|", r" \mid ").split(".")
-            own = [each.source for each in self.own] or list("uvwxyz")
-            names.calls.setdefault(
-                name, f"{self.syntax.source}({''.join(map(str.__add__, marks[:-1], own))})"
-            )
-            names.sure |= {name} if len(self.slots) > 1 or self.is_on_a_name else set()
-            names.doubts[name] = f"${self.syntax.source}$ is taken to be a function"
+            self._note_undeclared(name)
 
         def value(*given: Node) -> Node:
             return unknown(self.label, [*members, *inputs, *given], shape, definition.values)
@@ -111,6 +104,16 @@ class Call:
         if not definition.statement:
             names.origins[node] = name
         return node
+
+    def _note_undeclared(self, name: Name) -> None:
+        names, source = self.names, self.syntax.source
+        marks = self.definition.head.signature.replace("|", r" \mid ").split(".")
+        own = [each.source for each in self.own] or list("uvwxyz")
+        names.undeclared.setdefault(name, self.syntax)
+        names.calls.setdefault(name, f"{source}({''.join(map(str.__add__, marks[:-1], own))})")
+        names.doubts[name] = f"${source}$ is taken to be a function"
+        if len(self.slots) > 1 or self.is_on_a_name:
+            names.sure.add(name)
 
 
 def resolve(names: Names, syntax: Syntax, env: Env) -> Call:
@@ -128,28 +131,25 @@ def resolve(names: Names, syntax: Syntax, env: Env) -> Call:
     if definition.body:
         call = Call(names, name, definition, own, own, indices, env)
         return replace(call, env=env.bind(_with_shaped_zeros(call, _bound(call, written))))
-    if syntax.kind != "call" and not own:
-        raise Misfit(f"write this as {definition.left}(x)")
-    written += own[len(written) :] if syntax.kind != "call" else []
+    if syntax.kind != "call":
+        if not own:
+            raise Misfit(f"write this as {definition.left}(x)")
+        written += own[len(written) :]
     slots = [name.but(value=Name(rf"\square{at}"), children=()) for at in range(len(written))]
-    is_shared = head.name.stem in DENSITIES and (
-        not definition.statement or len(names.setting.functions[head.name]) > 1
-    )
-    shared = " ".join(map(str, letters_of(written))) * is_shared
-    label = f"{head.name}{'.' if definition.takes else head.signature}{shared}"
-    call = Call(
-        names,
-        name,
-        definition,
-        own,
-        slots,
-        indices,
-        env,
-        label,
-        written[0].kind in ("name", "number", "negative") if written else True,
-    )
+    is_on_a_name = not written or written[0].kind in ("name", "number", "negative")
+    label = _label(names, definition, written)
+    call = Call(names, name, definition, own, slots, indices, env, label, is_on_a_name)
     values = {slot.value: names.read(each, env) for slot, each in zip(slots, written, strict=True)}
     return replace(call, env=env.bind(_with_shaped_zeros(call, values)))
+
+
+def _label(names: Names, definition: Definition, written: list[Syntax]) -> str:
+    """What tells one unspecified function from another: p(x) and p(y) may be different densities."""
+    name = definition.head.name
+    label = f"{name}{'.' if definition.takes else definition.head.signature}"
+    if name.stem in DENSITIES and (not definition.statement or len(names.setting.functions[name]) > 1):
+        label += " ".join(map(str, letters_of(written)))
+    return label
 
 
 def _bound(call: Call, written: list[Syntax]) -> dict[Name, Node]:
@@ -191,25 +191,27 @@ def overload(
     if not function:
         raise Misfit(f"{name.source} is not defined as a function; define it with :=, or drop the brackets")
     overloads = names.setting.functions[function]
-    stated = [each for each in overloads if each.statement] or overloads
-    fitting = [each for each in stated if signature in (each.head.signature, None)]
     is_density = function.stem in DENSITIES
-    if not fitting and signature and not is_density:  # ℓ(θ) is short for ℓ(θ; x)
-        fitting = [
-            each
-            for each in stated
-            if each.body and each.head.signature.startswith((signature + ";", signature + "|"))
-        ]
+    fitting = _by_signature(overloads, signature, is_density)
     is_at_a_point = any(each.kind == "name" and each.value in names.setting.definitions for each in written)
     if signature and (len(fitting) > 1 or (is_density and names.setting.is_open and not is_at_a_point)):
         fitting = _by_letters([each for each in fitting if id(each.statement) not in env.expanding], written)
     if len(fitting) == 1 or (fitting and not any(each.body for each in fitting)):
         return fitting[0]
     if signature and (names.setting.is_open or not overloads[0].statement):
-        return Definition(
-            Head(function, tuple(Name("") for _ in name.children), False, (), signature), None, None
-        )
+        head = Head(function, tuple(Name("") for _ in name.children), False, (), signature)
+        return Definition(head, None, None)
     raise Misfit("write this as " + " or ".join(each.left + "(x)" * bool(each.takes) for each in overloads))
+
+
+def _by_signature(overloads: list[Definition], signature: str | None, is_density: bool) -> list[Definition]:
+    """Failing an exact match, ℓ(θ) is short for ℓ(θ; x); but p(y) is not short for p(y | x)."""
+    stated = [each for each in overloads if each.statement] or overloads
+    fitting = [each for each in stated if signature in (each.head.signature, None)]
+    if fitting or not signature or is_density:
+        return fitting
+    longer = (signature + ";", signature + "|")
+    return [each for each in stated if each.body and each.head.signature.startswith(longer)]
 
 
 def _by_letters(fitting: list[Definition], written: list[Syntax]) -> list[Definition]:

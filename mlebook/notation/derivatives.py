@@ -7,6 +7,7 @@ derivative passes through definitions, and no hypothesis about the variable is u
 from collections.abc import Callable, Container, Iterator
 from dataclasses import dataclass, field, replace
 from fractions import Fraction
+from functools import partial
 
 from mlebook.latex.names import Name
 from mlebook.latex.syntax import Syntax, join
@@ -68,18 +69,12 @@ def _with_square_raised(value: Node, step: Node) -> Node:
 
 def _target(names: Names, variable: Syntax, env: Env, style: str = "") -> _Target:
     written = bare(variable)
-    if (
-        (written.value in env.indices and written.value not in env.changes)
-        or written.value in names.setting.sizes
-        or is_function(names, written, env)
-    ):
+    if not _is_real_variable(names, written, env):
         raise Unreadable(f"{written.source} is not a real variable, so nothing can be differentiated by it")
     name, members, components = names.locate(written, env)
     member = names.indices(members, env, names.axes(name) or 0)
     whole = names.member(written.but(value=name), member, env)
-    is_squared = variable.kind == "power" and variable.children[1].value != _T
-    if is_squared and (variable.children[1].value != "2" or variable.children[0].kind != "name"):
-        raise Unreadable("a derivative is taken by a name or by its square")
+    is_squared = _is_square(variable)
     if not is_squared and not components and (variable.kind != "name" or (style == "nabla" and not members)):
         names.widen(whole, why="place")
     sides = tuple(None if dim.is_one or components else Index("", dim) for dim in whole.shape)
@@ -93,6 +88,19 @@ def _target(names: Names, variable: Syntax, env: Env, style: str = "") -> _Targe
     return _Target(name, whole, member, entry, sides, is_squared)
 
 
+def _is_real_variable(names: Names, written: Syntax, env: Env) -> bool:
+    is_index = written.value in env.indices and written.value not in env.changes
+    return not (is_index or written.value in names.setting.sizes or is_function(names, written, env))
+
+
+def _is_square(variable: Syntax) -> bool:
+    if variable.kind != "power" or variable.children[1].value == _T:
+        return False
+    if variable.children[1].value != "2" or variable.children[0].kind != "name":
+        raise Unreadable("a derivative is taken by a name or by its square")
+    return True
+
+
 def _differentiate(
     names: Names,
     body: Body,
@@ -104,39 +112,28 @@ def _differentiate(
     """The derivative of `body` by each variable, the last one first. `seen` gathers their operands."""
     if not variables:
         return body(env)
-    variable, *others = variables
-    while variable.kind == "bracket":
-        variable = variable.children[0]
+    variable, others = _unbracketed(variables[0]), variables[1:]
     target = _target(names, variable, env, style)
     inner = _differentiate(names, body, others, target.applied(env), style, seen)
     if seen is not None:
         seen.append((target, inner))
     rate = Node("derivative", inner, data=target.nudge, shape=inner.shape)
-    is_defined = target.name in names.setting.definitions
-    if target.name not in env.values and (
-        is_defined or (target.name in names.guesses.follows and style == "total")
-    ):
-        rate = _through_sources(
-            names,
-            lambda inside: _differentiate(names, body, others, inside, style),
-            variable,
-            target,
-            rate,
-            env,
-        )
     if target.name not in env.values:
+        is_following = target.name in names.guesses.follows and style == "total"
+        if is_following or target.name in names.setting.definitions:
+            operand = partial(_differentiate, names, body, others, style=style)
+            rate = _through_sources(names, operand, variable, target, rate, env)
         _check_independence(names, variable, inner, target.nudge not in inner.free, env)
-    return (
-        _laid_out(
-            names,
-            rate,
-            target,
-            variable.kind != "name",
-            style not in ("", "nabla", "subscript") and not others,
-        )
-        if any(target.sides)
-        else rate
-    )
+    if not any(target.sides):
+        return rate
+    is_leibniz = style not in ("", "nabla", "subscript") and not others
+    return _laid_out(names, rate, target, variable.kind != "name", is_leibniz)
+
+
+def _unbracketed(syntax: Syntax) -> Syntax:
+    while syntax.kind == "bracket":
+        syntax = syntax.children[0]
+    return syntax
 
 
 def _through_sources(
@@ -161,15 +158,8 @@ def _through_sources(
         f"the names in the definition of ${variable.source}$ are taken to be functions of it"
     )
     operand = body(env)
-    places = [
-        Node("index", data=each)
-        for each in (
-            *target.member,
-            *target.entry,
-            *(each for each in operand.free if isinstance(each, Index)),
-        )
-        if each
-    ]
+    free = (each for each in operand.free if isinstance(each, Index))
+    places = [Node("index", data=each) for each in (*target.member, *target.entry, *free) if each]
     return unknown(f"slope {id(target)}", [*places, operand, target.whole], rate.shape)
 
 
@@ -256,34 +246,36 @@ def _note_what_varies(
     names: Names, operand: Syntax, seen: list[tuple[_Target, Node]], is_total: bool, env: Env
 ) -> None:
     """A name that is differentiated alone varies. So do those of an operand that lacks the variable."""
-    while operand.kind == "bracket":
-        operand = operand.children[0]
-    alone = (
-        names.locate(operand, env)[0]
-        if operand.kind == "name" and not is_function(names, operand, env)
-        else None
-    )
-    is_free = (
-        alone in names.variables
-        and alone not in env.values
-        and alone not in names.setting.sizes
-        and not (alone and names.is_stacked(alone))
-        and alone not in names.setting.definitions
-    )
+    alone = _free_name(names, _unbracketed(operand), env)
     varying = {node for node, name in names.origins.items() if name in names.guesses.follows}
     parts = list(_outside(seen[0][1], varying))
     nudges = {target.nudge for target, _ in seen}
-    found = {names.origins[node] for node in parts if names.origins.get(node) in names.undeclared}
-    found |= {node.data[0].name for node in parts if node.op == "law" and node.data[2] == "random"}
     is_mentioned = any(node.op == "nudge" and node.data in nudges for node in parts)
+    unknowns = set() if is_mentioned else _unknown_names(names, parts)
     labelled = {node.data[0].name for node in parts if node.op == "variable"}
     for target, _ in seen:
         names.guesses.differentiate_by(target.name)
-        own = {name for name in labelled if target.name in name.labels} | (set() if is_mentioned else found)
-        is_behind = any(each.name == alone for each in variables_in(target.whole))
-        own |= {alone} if alone and is_free and not is_behind else set()
+        own = {name for name in labelled if target.name in name.labels} | unknowns
+        if alone and not any(each.name == alone for each in variables_in(target.whole)):
+            own.add(alone)
         others = (name for name in own if (name.stem, name.upper) != (target.name.stem, target.name.upper))
         names.guesses.follow(sorted(others, key=str), target.name, is_total)
+
+
+def _free_name(names: Names, operand: Syntax, env: Env) -> Name | None:
+    """The variable that the operand consists of, unless something else fixes its value."""
+    if operand.kind != "name" or is_function(names, operand, env):
+        return None
+    name = names.locate(operand, env)[0]
+    if name not in names.variables or name in env.values or name in names.setting.sizes:
+        return None
+    return None if names.is_stacked(name) or name in names.setting.definitions else name
+
+
+def _unknown_names(names: Names, parts: list[Node]) -> set[Name]:
+    """Those that are undeclared, or random with no stated distribution."""
+    undeclared = {names.origins[node] for node in parts if names.origins.get(node) in names.undeclared}
+    return undeclared | {node.data[0].name for node in parts if node.op == "law" and node.data[2] == "random"}
 
 
 def _of_first_factor(names: Names, syntax: Syntax, env: Env) -> Node | None:
@@ -306,19 +298,11 @@ def _of_first_factor(names: Names, syntax: Syntax, env: Env) -> Node | None:
 
 def _check_independence(names: Names, variable: Syntax, inner: Node, is_constant: bool, env: Env) -> None:
     """Given y = x² for a declared y, the partial derivative of y² by x is 0, which is never meant."""
-    for equation in (
-        each for each in names.setting.hypotheses if each.relation == "=" and not env.is_probing
-    ):
+    if env.is_probing:
+        return
+    for equation in (each for each in names.setting.hypotheses if each.relation == "="):
         sides = [names.setting.scoped(side) for side in (equation.left, equation.right)]
-        leaves = (
-            leaf for side in sides for part in side.walk() if part.kind == "name" for leaf in part.children
-        )
-        letters = dict.fromkeys(
-            leaf.value for leaf in leaves if leaf.kind == "name" and leaf.value not in names.setting.sizes
-        )
-        inside = Env(
-            {letter: names.new_index(letter) for letter in letters} | dict(env.indices), is_probing=True
-        )
+        inside = Env(_new_indices(names, sides) | dict(env.indices), is_probing=True)
         for own, other in zip(sides, sides[::-1], strict=True):
             is_solved_for = own.kind == "name" and (own.children or own.value != bare(variable).value.whole)
             shared = variables_in(names.read(own, inside)) & variables_in(inner)
@@ -328,38 +312,37 @@ def _check_independence(names: Names, variable: Syntax, inner: Node, is_constant
                 )
 
 
+def _new_indices(names: Names, sides: list[Syntax]) -> dict[Name, Index]:
+    """One for each index letter that is written in them."""
+    written = (part for side in sides for part in side.walk() if part.kind == "name")
+    letters = dict.fromkeys(leaf.value for part in written for leaf in part.children if leaf.kind == "name")
+    return {letter: names.new_index(letter) for letter in letters if letter not in names.setting.sizes}
+
+
 def _evaluated_at(call: Call, written: Syntax, variables: list[Syntax], style: str, env: Env) -> list[Syntax]:
     r"""The variables, if \nabla_w f(\hat{w}) means the gradient of f at a point, not that of a constant."""
     skipped = bool(call.definition.head.subscript)
     for at, (slot, argument) in enumerate(zip(call.bracketed, written.children[1:], strict=False), skipped):
         parameter = call.own[at] if call.own[at:] else slot
-        for variable in (
-            each for each in variables if argument != parameter or not call.definition.statement
-        ):
+        if argument == parameter and call.definition.statement:
+            continue
+        for variable in variables:
             is_own = bare(variable).value.whole == bare(parameter).value and bool(call.definition.statement)
-            point = (
-                argument.children[0]
-                if argument.kind == "power" and "power" in (parameter.kind, variable.kind)
-                else argument
-            )
-            if not _is_a_value_of(point, bare(variable)):
+            is_squared = argument.kind == "power" and "power" in (parameter.kind, variable.kind)
+            if not _is_a_value_of(argument.children[0] if is_squared else argument, bare(variable)):
                 if not is_own or _varies(call.names, argument, variable, env):
                     continue
                 if style != "nabla":
                     raise Unreadable(r"is the derivative evaluated here? Write f'(a), or add \Big|_{x = a}")
             if call.definition.body and is_own:
                 return variables
-            if not call.definition.body and all(
-                bare(each).value == bare(variable).value for each in variables
-            ):
-                return [
-                    slot.but(
-                        value=slot.value.members if bare(each).children else slot.value,
-                        children=bare(each).children,
-                    )
-                    for each in variables
-                ]
+            if not call.definition.body and all(bare(by).value == bare(variable).value for by in variables):
+                return [_with_indices_of(bare(by), slot) for by in variables]
     return []
+
+
+def _with_indices_of(variable: Syntax, slot: Syntax) -> Syntax:
+    return slot.but(value=slot.value.members if variable.children else slot.value, children=variable.children)
 
 
 def _is_a_value_of(part: Syntax, variable: Syntax) -> bool:
@@ -390,18 +373,12 @@ def at_point(names: Names, syntax: Syntax, env: Env) -> Node:
     """df/dx (a) is the derivative at a."""
     rate, *point = syntax.children
     operand, *variables = rate.children
-    targets = list(
-        dict.fromkeys(
-            each if each.kind == "power" and each.children[1].value == "2" else bare(each)
-            for each in variables
-        )
-    )
+    named = (by if by.kind == "power" and by.children[1].value == "2" else bare(by) for by in variables)
+    targets = list(dict.fromkeys(named))
     is_sum = any(each.kind == "add" for each in point)
     if is_function(names, operand, env):
-        own = [
-            names.setting.scoped(each)
-            for each in overload(names, operand, [], None, env).head.parameters or ()
-        ]
+        parameters = overload(names, operand, [], None, env).head.parameters or ()
+        own = [names.setting.scoped(each) for each in parameters]
         if own and not {bare(each).value.whole for each in targets} <= {bare(each).value for each in own}:
             raise Unreadable(f"{operand.source} has no such argument")
         targets = own[: len(point)] or targets

@@ -10,6 +10,12 @@ class Bound(NamedTuple):
     value: Fraction
     strict: bool
 
+    def rounded_up(self) -> "Bound":
+        return Bound(Fraction(floor(self.value) + 1 if self.strict else ceil(self.value)), False)
+
+    def rounded_down(self) -> "Bound":
+        return Bound(Fraction(ceil(self.value) - 1 if self.strict else floor(self.value)), False)
+
 
 @dataclass(frozen=True)
 class Domain:
@@ -24,16 +30,9 @@ class Domain:
         return Domain(Bound(min(values), False), Bound(max(values), False), whole, tuple(sorted(set(values))))
 
     def __contains__(self, value: Fraction) -> bool:
-        above = (
-            not self.lower
-            or value > self.lower.value
-            or (value == self.lower.value and not self.lower.strict)
-        )
-        below = (
-            not self.upper
-            or value < self.upper.value
-            or (value == self.upper.value and not self.upper.strict)
-        )
+        lower, upper = self.lower, self.upper
+        above = not lower or (value > lower.value if lower.strict else value >= lower.value)
+        below = not upper or (value < upper.value if upper.strict else value <= upper.value)
         listed = self.values is None or value in self.values
         return above and below and listed and (not self.integer or value == int(value))
 
@@ -46,11 +45,8 @@ class Domain:
         upper = min(
             filter(None, (self.upper, other.upper)), key=lambda end: (end.value, not end.strict), default=None
         )
-        integer = self.integer or other.integer
-        if integer and lower:
-            lower = Bound(Fraction(floor(lower.value) + 1 if lower.strict else ceil(lower.value)), False)
-        if integer and upper:
-            upper = Bound(Fraction(ceil(upper.value) - 1 if upper.strict else floor(upper.value)), False)
+        if integer := self.integer or other.integer:
+            lower, upper = lower and lower.rounded_up(), upper and upper.rounded_down()
         both = Domain(lower, upper, integer)
         if lower and upper and (lower.value >= upper.value or (integer and upper.value == lower.value + 1)):
             ends = [end.value for end in (lower, upper) if end.value in both]

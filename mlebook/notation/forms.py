@@ -24,16 +24,16 @@ def subject(statement: Statement) -> Head | None:
     """The one name that it declares, defines, distributes or bounds by a number."""
     side = statement.left
     if isinstance(statement, Assume):
-        side = (
-            bound(side, statement.relation, statement.right)
-            or [side if statement.right.is_just("0") and statement.relation == r"\ne" else None]
-        )[0]  # type: ignore[assignment]
+        if bounded := bound(statement.left, statement.relation, statement.right):
+            side = bounded[0]
+        elif not (statement.relation == r"\ne" and statement.right.is_just("0")):
+            return None
     found = survey([statement])
     letters = INDEX_LETTERS - found.sizes | found.running
     known = Vocabulary(
         letters, frozenset(found.sizes), frozenset(found.families(letters)), frozenset(found.words)
     )
-    return known.head(side) if side else None
+    return known.head(side)
 
 
 def name_of(side: Syntax) -> Head | None:
@@ -44,13 +44,10 @@ def name_of(side: Syntax) -> Head | None:
 def new_name(left: Syntax, right: Syntax) -> Head | None:
     """What `left = right` could define: RSS or σ², but no derivative g', product ab or power x²."""
     head = subject(Define(left, ":=", right)) if left.children and right.children else None
-    if (
-        not head
-        or head.name.primes
-        or (head.name.is_word and left.children[0].value != head.name and not left.source[:3].isupper())
-    ):
+    if not head or head.name.primes:
         return None
-    if head.name.is_word and left.children[0].value != head.name and len(head.name.letter) < 3:
+    is_joined = head.name.is_word and left.children[0].value != head.name
+    if is_joined and (len(head.name.letter) < 3 or not left.source[:3].isupper()):
         return None
     is_variance = head.name.letter in (r"\sigma", r"\tau", "s") or head.name.accents
     return None if (head.squared and not is_variance) or is_reserved(head, right) else head
@@ -78,17 +75,10 @@ def is_reserved(head: Head, right: Syntax | None = None) -> bool:
 
 def letters(side: Syntax) -> set[Name]:
     """The names on the line and in powers, with their labels: not the indices, nor the limits of a sum."""
-    inner = (
-        *side.children,
-        *(
-            each
-            for each in side.scripts
-            if each.kind == "^"
-            and side.kind != "operator"
-            and not (each.only().value == ("(", ")") and side.kind == "name")
-        ),
-    )
-    found = set[Name]().union(*map(letters, inner))
+    powers = [each for each in side.scripts if each.kind == "^" and side.kind != "operator"]
+    if side.kind == "name":
+        powers = [each for each in powers if each.only().value != ("(", ")")]
+    found = set[Name]().union(*map(letters, (*side.children, *powers)))
     if side.kind == "name":
         found.add(side.value)
     return found
@@ -178,22 +168,23 @@ def is_update(left: Syntax, sign: str, right: Syntax, is_vector: bool) -> bool:
     if sign == r"\gets" or item.kind != "name" or sign not in ("=", ":="):
         return sign == r"\gets"
     others = [node for node in right.walk() if node.kind == "name" and node.value == item.value]
-    if (sign == ":=" and item in others) or (
-        others and any(getattr(each, "letter", "") in _NEXT for each in item.spelled())
-    ):
+    is_named_next = any(getattr(each, "letter", "") in _NEXT for each in item.spelled())
+    if (sign == ":=" and item in others) or (others and is_named_next):
         return True
-    for form, letter, offset in _counts(item):
-        is_clear = (
-            form != "power"
-            or is_vector
-            or any(node.value in (r"\nabla", r"\partial", "'") for node in right.walk())
-        )
-        if is_clear and any(
-            own[:2] == (form, letter) and own[2] < offset for each in others for own in _counts(each)
-        ):
-            return True
+    is_differentiated = any(node.value in (r"\nabla", r"\partial", "'") for node in right.walk())
+    if any(_is_later(item, each, is_vector or is_differentiated) for each in others):
+        return True
     first, *rest = right.split(lambda each: each.kind == "sign")[0]
     return first == left and len(rest) == 1 and bool(letters(rest[0]))
+
+
+def _is_later(item: Syntax, other: Syntax, powers_count: bool) -> bool:
+    """Whether it has the higher count of iterations. The t + 1 of x^{t+1} may be only a power."""
+    return any(
+        (form, letter) == earlier[:2] and offset > earlier[2] and (form != "power" or powers_count)
+        for form, letter, offset in _counts(item)
+        for earlier in _counts(other)
+    )
 
 
 def _counts(item: Syntax) -> Iterator[tuple[str, Name, int]]:

@@ -2,9 +2,9 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
-from itertools import count, islice, product
+from itertools import chain, count, islice, product
 
-from mlebook.latex.names import BOLD, Name
+from mlebook.latex.names import BOLD, UNKNOWN, Name
 from mlebook.latex.syntax import Syntax, row
 from mlebook.notation import optima, regular, shapes
 from mlebook.notation.calls import is_function, overload
@@ -47,9 +47,10 @@ def read_link(reader: Reader, claim: Claim) -> Link:
         reader.integrated = next((row([item]).only() for item in _differentials(side)), reader.integrated)
     goals, rivals = _goals(reader, claim)
     relations = [each for goal, premises, _ in (*goals, *rivals) for each in (goal, *premises)]
-    _settle(reader, relations)
+    _settle_ranges(reader)
     hypotheses = _hypotheses(reader, relations)
-    _settle(reader, [*relations, *hypotheses], is_final=True)
+    _settle_ranges(reader)
+    _settle_sizes(reader, [node for each in (*relations, *hypotheses) for node in each.nodes()])
     problems, others = (
         tuple(Problem(goal, hypotheses, reader.sizes, premises, about) for goal, premises, about in each)
         for each in (goals, rivals)
@@ -60,7 +61,9 @@ def read_link(reader: Reader, claim: Claim) -> Link:
         for side, whole in zip(sides, (claim.left, claim.right), strict=False)
     ]
     notes, proposed, narrower = _undeclared(reader)
-    doubts = [*reader.doubts.values(), *["a condition beside it is in words"] * claim.is_hedged]
+    doubts = list(reader.doubts.values())
+    if claim.is_hedged:
+        doubts.append("a condition beside it is in words")
     assumed = (*reader.notes.values(), *notes, *reader.doubts.values())
     text = f" {claim.sign} ".join(reading) or claim.latex
     return Link(claim, text, problems, others, assumed, tuple(doubts), proposed, narrower, reader.undeclared)
@@ -71,17 +74,13 @@ def _differentials(side: Syntax) -> Iterator[Syntax]:
         is_inside = False
         for item, following in zip(node.children, node.children[1:], strict=False):
             is_inside |= item.value == r"\int"
-            yield from [following] * (is_inside and item.is_just(Name("d")) and following.kind == "name")
+            if is_inside and item.is_just(Name("d")) and following.kind == "name":
+                yield following
 
 
 def _goals(reader: Reader, claim: Claim) -> tuple[list[Goal], list[Goal]]:
     if claim.after:
-        pairs = {r"\implies": [(claim.before, claim.after)], r"\impliedby": [(claim.after, claim.before)]}
-        directions = pairs.get(claim.relation, [each for pair in pairs.values() for each in pair])
-        found = [_implied(reader, before, each) for before, after in directions for each in after]
-        return [goal for goal, _ in found], [rival or goal for goal, rival in found] if any(
-            rival for _, rival in found
-        ) else []
+        return _implications(reader, claim)
     sides = [_without_constant(side) for side in (claim.left, claim.right)]
     if claim.relation == r"\propto" or (claim.relation == "=" and any(sides)):
         plain = replace(claim, left=sides[0] or claim.left, right=sides[1] or claim.right)
@@ -97,6 +96,14 @@ def _goals(reader: Reader, claim: Claim) -> tuple[list[Goal], list[Goal]]:
     return [(relation(reader, claim, Env()), (), "")], []
 
 
+def _implications(reader: Reader, claim: Claim) -> tuple[list[Goal], list[Goal]]:
+    forward, backward = (claim.before, claim.after), (claim.after, claim.before)
+    directions = {r"\implies": [forward], r"\impliedby": [backward]}.get(claim.relation, [forward, backward])
+    found = [_implied(reader, before, each) for before, after in directions for each in after]
+    has_rivals = any(rival for _, rival in found)
+    return [goal for goal, _ in found], [rival or goal for goal, rival in found] if has_rivals else []
+
+
 def _implied(reader: Reader, before: tuple[Statement, ...], after: Statement) -> tuple[Goal, Goal | None]:
     """A premise may be meant for the conclusion's own index, which is what is proved, or for every index."""
     conclusion = relation(reader, after, Env())
@@ -104,11 +111,8 @@ def _implied(reader: Reader, before: tuple[Statement, ...], after: Statement) ->
     premises = tuple(relation(reader, each, Env(), shared=shared) for each in before)
     if not any(set(each.indices) & set(conclusion.indices) for each in premises):
         return (conclusion, premises, ""), None
-    return (conclusion, premises, ""), (
-        conclusion,
-        tuple(relation(reader, each, Env()) for each in before),
-        "",
-    )
+    for_every_index = tuple(relation(reader, each, Env()) for each in before)
+    return (conclusion, premises, ""), (conclusion, for_every_index, "")
 
 
 def _without_constant(side: Syntax) -> Syntax | None:
@@ -155,18 +159,10 @@ def _up_to_a_constant(reader: Reader, claim: Claim, varying: list[Syntax]) -> li
         f"The {noun} of the sides changes with {at}; below, it is compared with that at the primed values."
     )
     same = Relation(here, "=", there, claim.latex), limits, about
-    return (
-        [
-            same,
-            (
-                Relation(here, ">", number(0), claim.latex),
-                (),
-                "The ratio of the sides, on the left below, is not positive.",
-            ),
-        ]
-        if is_ratio
-        else [same]
-    )
+    if not is_ratio:
+        return [same]
+    positive = Relation(here, ">", number(0), claim.latex)
+    return [same, (positive, (), "The ratio of the sides, on the left below, is not positive.")]
 
 
 def _hypotheses(reader: Reader, relations: list[Relation]) -> tuple[Relation, ...]:
@@ -192,27 +188,35 @@ def _hypotheses(reader: Reader, relations: list[Relation]) -> tuple[Relation, ..
     return tuple(found)
 
 
-def _settle(reader: Reader, relations: list[Relation], is_final: bool = False) -> None:
-    """Give every index a range and, at last, every array a size."""
+def _settle_ranges(reader: Reader) -> None:
+    """Give every index a range."""
     if clash := sorted(reader.letters & reader.undeclared.keys(), key=str):
         raise Misfit(f"{clash[0]} is used both as a number and as an index")
     reader.ranges.settle(lambda letter: _usual_size(reader, letter))
-    if not is_final:
-        return
-    guessed = [
-        *(reader.variables[name].shape for name in reader.undeclared if name in reader.variables),
-        *reader.outputs.values(),
-    ]
-    for dim in (dim for shape in guessed for dim in shape if dim.size is None):
-        dim.unify(Dim(Size(_new_size(reader, *map(Name, "dmpqr")))))
-    nodes = [node for each in relations for node in each.nodes()]
+
+
+def _settle_sizes(reader: Reader, nodes: list[Node]) -> None:
+    """Give every array a size, and make each size that is in use a variable."""
+    variables = (reader.variables[name] for name in reader.undeclared if name in reader.variables)
+    guessed = list(chain(*(each.shape for each in variables), *reader.outputs.values()))
+    for dim in guessed:
+        if dim.size is None:
+            dim.unify(Dim(Size(_new_size(reader, *map(Name, "dmpqr")))))
+    _check_determined(reader, nodes)
+    indices = (each for node in nodes for each in node.free if isinstance(each, Index))
+    places = {size for each in indices for size in (each.position, each.dim.size)}
+    ranges = (dim.size for _, dim in reader.ranges.uses)
+    for size in {*ranges, *(dim.size for dim in guessed), *places, *reader.setting.dimensions}:
+        if size and size.name:
+            reader.size(size.name)
+
+
+def _check_determined(reader: Reader, nodes: list[Node]) -> None:
+    """Refuse an array of no size, an expectation over nothing, and a root of either sign."""
     if any(dim.size is None for node in nodes for dim in node.shape):
         raise Misfit("nothing here fixes the size of I or 1; write it as I_d")
-    if (
-        any(node.op == "expectation" for node in nodes)
-        and not reader.setting.distributions
-        and not reader.guesses.random
-    ):
+    has_chance = reader.setting.distributions or reader.guesses.random
+    if not has_chance and any(node.op == "expectation" for node in nodes):
         raise Misfit(r"nothing here is random; give a distribution, or write X \text{ random}")
     signed = {
         each.left.source
@@ -221,33 +225,18 @@ def _settle(reader: Reader, relations: list[Relation], is_final: bool = False) -
     }
     if root := next((node for node in nodes if node in reader.roots and node.source not in signed), None):
         raise Misfit(rf"only the square of {root.source} is defined; add {root.source} \ge 0 to the setting")
-    places = {
-        size
-        for node in nodes
-        for each in node.free
-        if isinstance(each, Index)
-        for size in (each.position, each.dim.size)
-    }
-    for size in {
-        *(dim.size for _, dim in reader.ranges.uses),
-        *(dim.size for shape in guessed for dim in shape),
-        *places,
-        *reader.setting.dimensions,
-    }:
-        if size and size.name:
-            reader.size(size.name)
 
 
 def _usual_size(reader: Reader, letter: Name) -> str:
     """i counts to n, and k to K if there is one. Other letters have ranges of their own."""
     is_i = letter == Name("i")
-    if usual := next(
-        (each for each in (("n", "N") if is_i else (letter.letter.upper(),)) if each in reader.size_names), ""
-    ):
-        return usual
+    for usual in ("n", "N") if is_i else (letter.letter.upper(),):
+        if usual in reader.size_names:
+            return usual
     if is_i and Name("n") in reader.undeclared:
         reader.doubts["count"] = "nothing says whether $i$ runs up to $n$"
-    return _new_size(reader, *[Name("n")] * is_i, Name("n", lower=(letter,)))
+    own = Name("n", lower=(letter,))
+    return _new_size(reader, Name("n"), own) if is_i else _new_size(reader, own)
 
 
 def _new_size(reader: Reader, *wanted: Name) -> str:
@@ -272,16 +261,10 @@ def _undeclared(reader: Reader) -> tuple[list[str], dict[Name, str], dict[Name, 
         shape = reader.outputs[name] if is_function else reader.variables[name].shape
         axes = len(written.children) if is_function else reader.variables[name].axes
         subject = name.at("".join("ijkl"[:axes]))
-        is_scalar = all(dim.is_one for dim in shape)
         is_general = is_function or name in guesses.random or name in guesses.follows or name in reader.doubts
         if name in guesses.general:
             reader.doubts[name] = f"${subject}$ is taken to be a vector"
-        elif (
-            name in guesses.scalars
-            or name.font == "unknown"
-            or (not is_scalar and name not in reader.doubts or name in guesses.ranks or name.font == BOLD)
-            or not (name.is_lower_case or is_general)
-        ):
+        elif _needs_declaring(reader, name, shape) or not (name.is_lower_case or is_general):
             proposed[name] = rf"{reader.calls.get(name, subject)} \in {_space(shape)}"
         elif not is_general:
             notes.append(f"${subject}${AS_A_NUMBER}")
@@ -290,19 +273,23 @@ def _undeclared(reader: Reader) -> tuple[list[str], dict[Name, str], dict[Name, 
     return notes, proposed, narrower
 
 
+def _needs_declaring(reader: Reader, name: Name, shape: Shape) -> bool:
+    """Whether its shape rests on a guess, or its font suggests that it is no plain number."""
+    is_guessed = name in reader.guesses.scalars or name in reader.guesses.ranks
+    is_array = not all(dim.is_one for dim in shape)
+    return is_guessed or name.font in (UNKNOWN, BOLD) or (is_array and name not in reader.doubts)
+
+
 def _narrower(reader: Reader, name: Name, subject: str, shape: Shape) -> str:
     """A line that makes it a constant, unless it is surely a function or surely random."""
     if name in reader.sure:
-        return (
-            rf"{subject} \text{{ random}}"
-            if name in reader.guesses.random and reader.guesses.variables
-            else ""
-        )
+        is_random = name in reader.guesses.random and reader.guesses.variables
+        return rf"{subject} \text{{ random}}" if is_random else ""
     return "" if name in reader.outputs and name.letter in "fghFGHL" else rf"{subject} \in {_space(shape)}"
 
 
 def _space(shape: Shape) -> str:
-    lengths = r" \times ".join(
-        str(dim.size) for dim in shape[: 1 + (not shape[1].is_one)] if not all(each.is_one for each in shape)
-    )
-    return rf"\mathbb{{R}}^{{{lengths}}}" if lengths else r"\mathbb{R}"
+    if all(dim.is_one for dim in shape):
+        return r"\mathbb{R}"
+    lengths = r" \times ".join(str(dim.size) for dim in (shape[:1] if shape[1].is_one else shape))
+    return rf"\mathbb{{R}}^{{{lengths}}}"

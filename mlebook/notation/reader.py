@@ -60,17 +60,9 @@ class Reader(Names):
             for part in syntax.walk()
             if part.kind == "name" and not is_function(self, part, env)
         }
-        found |= {
-            each: syntax.but(kind="name", value=each, children=())
-            for name in found
-            for each in name.labels
-            if each in env.indices
-        }
-        found |= {
-            each: syntax.but(kind="name", value=each, children=())
-            for each in self.guesses.variables
-            if each not in found
-        }
+        indices = [each for name in found for each in name.labels if each in env.indices]
+        unwritten = [each for each in self.guesses.variables if each not in found]
+        found |= {each: syntax.but(kind="name", value=each, children=()) for each in (*indices, *unwritten)}
         for name, part in found.items():
             is_known = any(
                 name in each for each in (env.values, env.indices, self.variables, self.setting.definitions)
@@ -87,12 +79,8 @@ class Reader(Names):
     def _input(self, part: Syntax, env: Env) -> list[Node]:
         """What a name in an opaque term stands for. An index that the term itself binds is no input."""
         is_bound = all(leaf.kind != "name" or leaf.value in env.indices for leaf in part.children)
-        if part.value in self.scope.letters and part.value not in {
-            *env.indices,
-            *self.free,
-            *env.values,
-            *self.variables,
-        }:
+        known = (env.indices, self.free, env.values, self.variables)
+        if part.value in self.scope.letters and not any(part.value in each for each in known):
             return []
         try:
             if part.children and is_bound:
@@ -128,26 +116,22 @@ class Reader(Names):
             names = [part for part in head.walk() if part.kind in ("name", "call")]
             if head.kind == "bracket" and names and all(is_function(self, part, env) for part in names):
                 raise Unreadable("call each function on its own")
-            if (
-                head.kind == "name"
-                and head.value in self.setting.definitions
-                and head.value not in env.values
-                and self.setting.definitions[head.value].statement
-            ):
+            definition = self.setting.definitions.get(head.value) if head.kind == "name" else None
+            if definition and definition.statement and head.value not in env.values:
                 raise Unreadable(
                     f"{head.source} is defined without arguments; drop the brackets, or give it some"
                 )
         return self.multiplied(self.operands(syntax, env), env)
 
+    def _is_capital(self, node: Node) -> bool:
+        return self.origins.get(node, Name("")).is_capital
+
     def multiplied(self, factors: list[Node], env: Env) -> Node:
         """By habit scalars come first, and capitals beside an array or each other are matrices."""
         for left, right in pairwise(factors):
-            first, second = (self.origins.get(each, Name("")).is_capital for each in (left, right))
-            if (
-                first
-                and (not right.shape[0].is_one or (second and not env.is_averaged))
-                and not (env.is_averaged and self.origins[left] in self.guesses.random)
-            ):
+            meets_an_array = not right.shape[0].is_one or (self._is_capital(right) and not env.is_averaged)
+            is_random = env.is_averaged and self.origins.get(left) in self.guesses.random
+            if self._is_capital(left) and meets_an_array and not is_random:
                 self.widen(left, why="habit")
             if not left.shape[1].is_one and right.op != "power":
                 self.widen(right, why="habit")
@@ -190,32 +174,27 @@ class Reader(Names):
             return derivatives.primed(self, function, order, env)
         base = self.read(written, env)
         is_inverted = bool(above) and above[0].kind == "negative"
-        letter = above[0].children[0] if is_inverted else above[0] if above else None
-        is_t = (
-            letter is not None
-            and letter.value == _T
-            and not (base.is_scalar and (_T in env.values or self.scope.knows(_T)))
-        )
-        is_entry = (
-            written.kind == "name"
-            and len(written.children) == 2
-            and base.op == "component"
-            and all(base.data)
-        )
-        if is_entry and (is_t or not above or is_inverted):
+        is_transposed = not above or self._is_t(above[0].children[0] if is_inverted else above[0], base, env)
+        has_two_indices = written.kind == "name" and len(written.children) == 2
+        if has_two_indices and base.op == "component" and all(base.data) and (is_transposed or is_inverted):
             raise Unreadable(r"is this of the matrix or of its entry? Write (A^{-1})_{ij} or 1/A_{ij}")
-        if is_t or not above:
+        if is_transposed:
             return self._transposed(base, syntax.kind, is_inverted)
-        if is_inverted and letter and letter.value == "1":
-            capitals = [part for part in base.walk() if self.origins.get(part, Name("")).is_capital]
-            self.widen(*capitals[:1] * base.is_scalar, why="habit")
-        exponent = self.read(above[0], env)
+        return self._power(base, above[0], env)
+
+    def _is_t(self, letter: Syntax, base: Node, env: Env) -> bool:
+        """Whether it is the T of a transpose, and not a number that a scalar is raised to."""
+        return letter.value == _T and not (base.is_scalar and (_T in env.values or self.scope.knows(_T)))
+
+    def _power(self, base: Node, above: Syntax, env: Env) -> Node:
+        if above.kind == "negative" and above.children[0].value == "1":
+            capitals = [part for part in base.walk() if self._is_capital(part)]
+            self.widen(*(capitals[:1] if base.is_scalar else ()), why="habit")
+        exponent = self.read(above, env)
         # 2^x of a vector is taken by component. x^2 of a vector is written for too many things to be read.
-        return (
-            shapes.by_component(shapes.power, base, exponent)
-            if base.is_scalar and base.op != "constant"
-            else shapes.power(base, exponent)
-        )
+        if base.is_scalar and base.op != "constant":
+            return shapes.by_component(shapes.power, base, exponent)
+        return shapes.power(base, exponent)
 
     def _transposed(self, base: Node, kind: str, is_inverted: bool) -> Node:
         if kind != "prime" or not self.setting.is_open:

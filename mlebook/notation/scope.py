@@ -15,6 +15,7 @@ from mlebook.notation.survey import BIG, ENCLOSING
 from mlebook.notation.vocabulary import Vocabulary, arguments, places, separated
 
 _INDICATORS = ("1", Name("1", r"\mathbb"), Name("1", BOLD), Name("I", r"\mathbb"), Name("I"))
+_SIGNED = {"-": "negative"}
 _PRODUCTS = {"/": "divide", r"\odot": "odot", r"\cdot": "dot"}
 
 
@@ -60,12 +61,8 @@ class Scope(Vocabulary):
             is_bounded = not any(
                 item.kind == "operator" or (item.kind == "function" and item.scripts) for item in items
             )
-            if (
-                not self.is_open
-                or not is_bounded
-                or items[-1].kind in ("sign", "times")
-                or row(items).fault(True)
-            ):
+            is_unfinished = items[-1].kind in ("sign", "times")
+            if not self.is_open or not is_bounded or is_unfinished or row(items).fault(lenient=True):
                 raise
             opaque = self.opaque(items[items[0].kind == "sign" :])
             return join("negative", opaque, over=(items[0],)) if items[0].value == "-" else opaque
@@ -84,9 +81,7 @@ class Scope(Vocabulary):
         """Everything up to the next + or -, and the later terms that a sum in it takes."""
         if items and items[0].kind == "sign":
             sign = items.popleft()
-            return join(
-                "negative" if sign.value == "-" else "bracket", self.term(items, later, sign), over=(sign,)
-            )
+            return join(_SIGNED.get(sign.value, "bracket"), self.term(items, later, sign), over=(sign,))
         term = self._run(items, later, before)
         while items:
             operator = items.popleft()
@@ -110,9 +105,7 @@ class Scope(Vocabulary):
             raise before.error(f"something must follow {before.source}")
         item = items.popleft()
         if item.kind == "sign":
-            return join(
-                "negative" if item.value == "-" else "bracket", self.factor(items, later, item), over=(item,)
-            )
+            return join(_SIGNED.get(item.value, "bracket"), self.factor(items, later, item), over=(item,))
         if item.is_just(*_INDICATORS) and items and items[0].kind == "group" and items[0].sides()[1]:
             return self.postfix(reach.indicator(self, item, items[0]), items.popleft().scripts)
         if rule := reach.rule_for(item):
@@ -135,12 +128,8 @@ class Scope(Vocabulary):
             raise item.error(r"is this a derivative? Write it as \frac{df}{dx}, or give d another name")
         if item.kind in ("frac", "binom", "sqrt", "root", "listing"):
             kind = "divide" if item.kind == "frac" else item.kind
-            return join(
-                kind,
-                *map(self.expression, item.children),
-                value=item.value if kind == "listing" else None,
-                over=(item,),
-            )
+            letter = item.value if kind == "listing" else None
+            return join(kind, *map(self.expression, item.children), value=letter, over=(item,))
         if item.kind != "group":
             raise item.error(item.value if item.kind == "broken" else f"{item.source} cannot stand here")
         parts = item.split(lambda each: each.is_just(","))[0]
@@ -172,23 +161,13 @@ class Scope(Vocabulary):
         name, scripts = self.name(item)
         if any(each.kind == "row" for each in name.children):
             name = name.but(children=tuple(map(self.expression, name.children)))
-        bracket = items[0] if items and items[0].kind == "group" and items[0].value in ENCLOSING else None
+        bracket = items[0] if _is_bracket_next(items) else None
         if not bracket or not bracket.children:
             return self.postfix(name, scripts)
         found, signature = arguments(bracket)
         if usual := self._usual(item, signature):
             return self._application(item, usual, items, later)
-        function = self.function(name.value)
-        is_value = name.value in self.values or name.value.whole in self.values
-        if function and not is_value and signature == "." and _holds_bare(item, bracket):  # σ(1 - σ)
-            return self.postfix(name, scripts)
-        if signature == "." and not (function and (signature in self.functions[function] or not is_value)):
-            if (
-                bracket.only().children[1:] == ()
-                and bracket.children[0].kind == "name"
-                and not (is_value or bracket.children[0].script("^") or self._is_bound(name.value))
-            ):
-                raise item.error(f"is {name.source} a function or a number? Declare it, or drop the brackets")
+        if signature == "." and self._is_coefficient(item, name, bracket):
             return self.postfix(name, scripts)
         items.popleft()
         call = join("call", name, *map(self.expression, found), value=signature, over=(bracket,))
@@ -200,6 +179,20 @@ class Scope(Vocabulary):
         call = call.but(end=bracket.scripts[0].start) if bracket.scripts else call
         call = join("primed", call, value=len(scripts) - len(powers)) if len(powers) < len(scripts) else call
         return self.postfix(call, (*powers, *bracket.scripts))
+
+    def _is_coefficient(self, item: Syntax, name: Syntax, bracket: Syntax) -> bool:
+        """Whether the name multiplies the one expression in the bracket, and is not called on it."""
+        function = self.function(name.value)
+        is_value = name.value in self.values or name.value.whole in self.values
+        if function and not is_value:
+            return _holds_bare(item, bracket)  # σ(1 - σ)
+        if function and "." in self.functions[function]:
+            return False
+        first, *rest = bracket.children
+        is_lone_name = first.kind == "name" and not rest and not first.script("^")
+        if is_lone_name and not (is_value or self._is_bound(name.value)):
+            raise item.error(f"is {name.source} a function or a number? Declare it, or drop the brackets")
+        return True
 
     def _is_bound(self, name: Name) -> bool:
         return name in self.letters or name.whole.members in self.arrays
@@ -221,9 +214,7 @@ class Scope(Vocabulary):
         scripts = [script for script in item.scripts if script.kind != "_"]
         if not all(script.kind == "'" or written(script.spelled()).isdigit() for script in scripts):
             raise item.error("put this script after the function's argument")
-        bracket = (
-            items.popleft() if items and items[0].kind == "group" and items[0].value in ENCLOSING else None
-        )
+        bracket = items.popleft() if _is_bracket_next(items) else None
         if bracket:
             _check_bracket(function, bracket, items)
             found, signature = arguments(bracket)
@@ -260,6 +251,10 @@ class Scope(Vocabulary):
         if factors[0].kind == "prod" and any(rest.value == r"\prod" for rest in items):
             raise items[0].error(f"is this inside {function.source}? Add brackets")
         return _multiplied(factors)
+
+
+def _is_bracket_next(items: Items) -> bool:
+    return bool(items) and items[0].kind == "group" and items[0].value in ENCLOSING
 
 
 def _check_bracket(function: str, bracket: Syntax, items: Items) -> None:

@@ -22,10 +22,9 @@ class Survey:
     running: set[Name] = field(default_factory=set)  # the letters that sums run over as indices
     sets: set[Name] = field(default_factory=set)  # the D of a sum over x ∈ D
     words: set[Name] = field(default_factory=set)  # runs of plain letters that are defined as one name
-    subscripts: dict[Name, set[Name]] = field(
-        default_factory=lambda: defaultdict(set)
-    )  # the letters in each's
-    superscripts: dict[Name, set[Name]] = field(default_factory=lambda: defaultdict(set))  # those in brackets
+    # The letters in each name's subscripts, and in its bracketed superscripts.
+    subscripts: dict[Name, set[Name]] = field(default_factory=lambda: defaultdict(set))
+    superscripts: dict[Name, set[Name]] = field(default_factory=lambda: defaultdict(set))
 
     def families(self, letters: frozenset[Name]) -> set[Name]:
         """The names that are written with one of these index letters."""
@@ -88,30 +87,29 @@ def _named(limit: Syntax) -> set[Name]:
     return {labelled(name)} if name else set()
 
 
+def _letters(script: Syntax) -> set[Name]:
+    return {labelled(item) for item in script.children if is_letter(item)}
+
+
 def _note_scripts(found: Survey, name: Syntax) -> None:
     if lower := name.script("_"):
-        found.subscripts[name.value] |= {labelled(item) for item in lower.children if is_letter(item)}
+        found.subscripts[name.value] |= _letters(lower)
     if (upper := name.script("^")) and upper.children and upper.children[0].value == ("(", ")"):
-        found.superscripts[name.value] |= {
-            labelled(item) for item in upper.children[0].children if is_letter(item)
-        }
+        found.superscripts[name.value] |= _letters(upper.children[0])
 
 
 def _note_limits(found: Survey, operator: Syntax) -> None:
     lower, upper = operator.script("_"), operator.script("^")
     for part in lower.parts() if lower else ():
         first, *rest = part.sides()[0]
-        span = counted(rest[0].only().parts()) if rest and rest[0].only().value == BRACES else None
-        is_listed = bool(rest) and rest[0].only().value == BRACES and not span
+        is_braced = bool(rest) and rest[0].only().value == BRACES
+        span = counted(rest[0].only().parts()) if is_braced else None
         is_endless = is_infinite(upper) if upper else r"\ge" in part.spelled()
         is_series = bool(rest) and (is_endless or (upper is not None and rest[0].is_just("0")))
-        letters = set() if is_listed else {labelled(item) for item in first.children if is_letter(item)}
+        letters = set() if is_braced and not span else _letters(first)
         found.running |= letters & INDEX_LETTERS if is_series else letters
-        found.sets |= {
-            labelled(each.only())
-            for each in rest
-            if not upper and each.only().kind == "name" and r"\in" in part.spelled()
-        }
+        if not upper and r"\in" in part.spelled():
+            found.sets |= {labelled(each.only()) for each in rest if each.only().kind == "name"}
         last = span[1] if span else upper
         (found.counts if is_series else found.sizes).update(_named(last) if last else ())
 

@@ -77,11 +77,8 @@ class Vocabulary:
         if lower:
             name, below = self._subscript(name, lower, is_head)
             indices += below
-        end = (
-            max((each.end for each in scripts if each not in rest), default=scripts[0].start)
-            if rest
-            else item.end
-        )
+        absorbed = (each.end for each in scripts if each not in rest)
+        end = max(absorbed, default=scripts[0].start) if rest else item.end
         return item.but(value=name, children=indices, scripts=(), end=end), rest
 
     def _superscript(self, name: Name, upper: Syntax) -> tuple[Name, tuple[Syntax, ...]] | None:
@@ -92,27 +89,12 @@ class Vocabulary:
         if name == Name("e") and not self.knows(name) and name._replace(family="^") not in self.values:
             return None
         if item.value != ("(", ")") or item.scripts:
-            return (
-                (label, ())
-                if item.kind == "name"
-                and item.value.is_word
-                and not self.knows(item.value)
-                and not item.scripts
-                else None
-            )
+            is_word = item.kind == "name" and item.value.is_word and not item.scripts
+            return (label, ()) if is_word and not self.knows(item.value) else None
         found, family = places(item), name._replace(family="^")
         if found and family in self.arrays and not found[0].is_just("0"):
             return family, found
-        names = [node.value for node in item.walk() if node.kind == "name"]
-        is_count = set(names) <= _COUNTERS and all(
-            node.kind in ("name", "number", "sign") for node in item.children
-        )
-        is_lone = len(item.children) == 1 and item.children[0].kind in ("name", "words", "times")
-        return (
-            (label, ())
-            if is_lone or (is_count and item.children and item.children[0].kind != "sign")
-            else None
-        )
+        return (label, ()) if _marks_an_iterate(item) else None
 
     def _subscript(self, name: Name, lower: Syntax, is_head: bool) -> tuple[Name, tuple[Syntax, ...]]:
         label, family = name._replace(lower=lower.spelled()), name if name.family else name.members
@@ -142,32 +124,39 @@ class Vocabulary:
     def head(self, side: Syntax) -> Head | None:
         """The side as something to declare or define; None for any other form, such as x_1 of a vector x."""
         item, *rest = self.joined(side.children) or [side]
-        if (
-            item.kind != "name"
-            or rest[1:]
-            or (rest and (rest[0].value not in ENCLOSING[:2] or rest[0].scripts))
-        ):
+        if item.kind != "name" or rest[1:]:
             return None
         name, scripts = self.name(item, is_head=True)
         squared = [each.spelled() for each in scripts] == [("2",)] and scripts[0].kind == "^"
+        sizes = self.sizes - self.letters
         indices = tuple(
-            each.value
-            for each in name.children
-            if each.kind == "name" and each.value not in self.sizes - self.letters
+            leaf.value for leaf in name.children if leaf.kind == "name" and leaf.value not in sizes
         )
         if (scripts and not squared) or len(set(indices)) < len(name.children):
             return None
         if not rest:
             return Head(name.value, indices, squared)
-        parameters, signature = arguments(rest[0])
-        if squared or not all(each.only().kind in ("name", "listing") for each in parameters):
-            return None
-        lower = item.script("_")
-        if lower and not indices and _is_parameter(lower.only()):
-            return Head(
-                name.value._replace(lower=()).members, (), False, parameters, signature, row(lower.children)
-            )
-        return Head(name.value, indices, False, parameters, signature)
+        return None if squared else _function_head(name.value, indices, item.script("_"), rest[0])
+
+
+def _function_head(name: Name, indices: tuple[Name, ...], lower: Syntax | None, group: Syntax) -> Head | None:
+    if group.value not in ENCLOSING[:2] or group.scripts:
+        return None
+    parameters, signature = arguments(group)
+    if not all(each.only().kind in ("name", "listing") for each in parameters):
+        return None
+    if lower and not indices and _is_parameter(lower.only()):
+        return Head(name._replace(lower=()).members, (), False, parameters, signature, row(lower.children))
+    return Head(name, indices, False, parameters, signature)
+
+
+def _marks_an_iterate(bracket: Syntax) -> bool:
+    """Whether a superscript is like (old), (*) or (t + 1), and so is no power."""
+    kinds = [item.kind for item in bracket.children]
+    if kinds in (["name"], ["words"], ["times"]):
+        return True
+    is_count = all(node.value in _COUNTERS for node in bracket.walk() if node.kind == "name")
+    return is_count and set(kinds) <= {"name", "number", "sign"} and kinds[:1] in (["name"], ["number"])
 
 
 def _is_parameter(item: Syntax) -> bool:
@@ -178,11 +167,9 @@ def _is_parameter(item: Syntax) -> bool:
 
 def twins(name: Name) -> list[Name]:
     """The name, and the same in bold and with an arrow: their components are often written plain."""
-    return (
-        [name]
-        if name.font
-        else [name, name._replace(font=BOLD), name._replace(accents=(r"\vec", *name.accents))]
-    )
+    if name.font:
+        return [name]
+    return [name, name._replace(font=BOLD), name._replace(accents=(r"\vec", *name.accents))]
 
 
 def places(script: Syntax) -> tuple[Syntax, ...] | None:
