@@ -58,9 +58,10 @@ class Name(NamedTuple):
         font = r"\boldsymbol" if self.font == BOLD and text[0] == "\\" else self.font
         for command in (font, *self.accents):
             text = f"{command}{{{text}}}" if command not in ("", UNKNOWN) else text
-        lower = written((*self.lower, *[index] * (self.family == "_")))
+        lower = written((*self.lower, index) if self.family == "_" else self.lower)
         upper = f"({index})" if self.family == "^" else written(self.upper)
-        return text + "'" * self.primes + f"_{{{lower}}}" * bool(lower) + f"^{{{upper}}}" * bool(upper)
+        scripts = (f"{mark}{{{script}}}" for mark, script in (("_", lower), ("^", upper)) if script)
+        return text + "'" * self.primes + "".join(scripts)
 
     def __str__(self) -> str:
         return self.at(r"\cdot")
@@ -70,5 +71,5 @@ def written(label: Label) -> str:
     text = ""
     for part in map(str, label):
         runs_on = text[-1:].isalnum() and part[:1].isalnum() and ("\\" in text or text[-1].isdigit())
-        text += " " * runs_on + part
+        text += f" {part}" if runs_on else part
     return text

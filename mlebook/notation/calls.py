@@ -81,7 +81,8 @@ class Call:
         arguments = [names.read(slot, env) for slot in self.slots]
         is_of_a_scalar = len(arguments) == 1 and definition.takes == SCALAR
         if (takes := definition.takes) and not is_of_a_scalar:
-            names.widen(*arguments * (not takes[0].is_one), rank=sum(not dim.is_one for dim in takes))
+            if not takes[0].is_one:
+                names.widen(*arguments, rank=sum(not dim.is_one for dim in takes))
             arguments = [shapes.with_shape(each, takes, "the argument and the domain") for each in arguments]
             arguments = [shapes.matrix([[each] for each in arguments])] if arguments[1:] else arguments
         members = [Node("index", data=index) for index in self.indices.values()]
@@ -193,15 +194,20 @@ def overload(
     overloads = names.setting.functions[function]
     is_density = function.stem in DENSITIES
     fitting = _by_signature(overloads, signature, is_density)
-    is_at_a_point = any(each.kind == "name" and each.value in names.setting.definitions for each in written)
-    if signature and (len(fitting) > 1 or (is_density and names.setting.is_open and not is_at_a_point)):
+    is_told_by_letters = is_density and names.setting.is_open and not _is_at_a_point(names, written)
+    if signature and (len(fitting) > 1 or is_told_by_letters):
         fitting = _by_letters([each for each in fitting if id(each.statement) not in env.expanding], written)
     if len(fitting) == 1 or (fitting and not any(each.body for each in fitting)):
         return fitting[0]
     if signature and (names.setting.is_open or not overloads[0].statement):
         head = Head(function, tuple(Name("") for _ in name.children), False, (), signature)
         return Definition(head, None, None)
-    raise Misfit("write this as " + " or ".join(each.left + "(x)" * bool(each.takes) for each in overloads))
+    forms = (f"{each.left}(x)" if each.takes else each.left for each in overloads)
+    raise Misfit("write this as " + " or ".join(forms))
+
+
+def _is_at_a_point(names: Names, written: list[Syntax]) -> bool:
+    return any(each.kind == "name" and each.value in names.setting.definitions for each in written)
 
 
 def _by_signature(overloads: list[Definition], signature: str | None, is_density: bool) -> list[Definition]:

@@ -46,8 +46,9 @@ def read_claims(text: str, previous: Claim | None = None) -> list[Claim]:
     """The steps of a chain. If it begins with a relation, it goes on from the step before."""
     groups: list[list[Chain]] = []
     for chain in sound_chains(text):
-        groups += [[]] * bool(chain.clause.arrow or not groups)
-        groups[-1] = [*groups[-1], chain]
+        if chain.clause.arrow or not groups:
+            groups.append([])
+        groups[-1].append(chain)
     if groups[0][0].clause.arrow or groups[1:]:
         return _implications(groups, previous)
     chain, *others = groups[0]

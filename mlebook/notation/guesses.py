@@ -46,8 +46,10 @@ class Guesses:
         found = [name for node in nodes for name in self._sources(node, origins)]
         for name in found:
             self.ranks[name] = rank or (MATRIX if name.is_capital else VECTOR)
-            self.general |= {name} if why == "place" and self.ranks[name] == VECTOR else set()
-            self.weak += [name] * bool(why)
+            if why == "place" and self.ranks[name] == VECTOR:
+                self.general.add(name)
+        if why:
+            self.weak += found
         if found:
             raise Revised
 
@@ -55,7 +57,8 @@ class Guesses:
         if not node.is_scalar:
             return
         if name := origins.get(node):
-            yield from [name] * (name not in self.scalars and name not in self.ranks and not name.is_word)
+            if name not in self.scalars and name not in self.ranks and not name.is_word:
+                yield name
         elif node.op == "scale":  # scalars are written first
             yield from list(self._sources(node.args[1], origins)) or self._sources(node.args[0], origins)
         elif node.op == "add" or node.op in _FIRST_ONLY:

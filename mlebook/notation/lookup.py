@@ -52,7 +52,7 @@ class Names(Indices, ABC):
         if array := next((node for node in nodes if not node.is_scalar), None):
             is_general = any(self.origins.get(part) in self.guesses.general for part in array.walk())
             is_square = not (array.shape[0].is_one or array.shape[1].is_one)
-            self.widen(*nodes, rank=MATRIX if is_square else VECTOR, why="place" * is_general)
+            self.widen(*nodes, rank=MATRIX if is_square else VECTOR, why="place" if is_general else "")
         return nodes
 
     def guessed_shape(self, name: Name) -> Shape:
@@ -179,16 +179,10 @@ class Names(Indices, ABC):
         if definition and len(leaves) == len(definition.head.indices) == 1 and values[0]:
             return self.expand(definition, {}, env.bind({definition.head.indices[0]: values[0]}))
         zeros = [value is not None and value.op == "number" and value.data == 0 for value in values]
-        if name.family != "_" or not any(zeros):
+        if name.family != "_" or not zeros[0] or any(zeros[1:]):
             return None
-        rest = tuple(leaf for leaf, is_zero in zip(leaves, zeros, strict=True) if not is_zero)
-        return (
-            self.name(
-                syntax.but(value=name._replace(lower=("0",), family="_" * bool(rest)), children=rest), env
-            )
-            if zeros[0] and not any(zeros[1:])
-            else None
-        )
+        zeroth = name._replace(lower=("0",), family="_" if leaves[1:] else "")
+        return self.name(syntax.but(value=zeroth, children=leaves[1:]), env)
 
     def _conventional(self, syntax: Syntax, env: Env) -> Node | None:
         name, leaves = syntax.value, syntax.children
@@ -334,7 +328,8 @@ class Names(Indices, ABC):
         )
         declared = self.setting.variables.get(head.name.whole) if head.parameters is None else None
         if declared and not head.indices:
-            self.widen(*[node] * bool(declared.lengths), rank=len(declared.lengths))
+            if declared.lengths:
+                self.widen(node, rank=len(declared.lengths))
             node = shapes.with_shape(node, declared.shape, "the definition and the declaration")
         elif declared and head.name.family == "_" and node.is_scalar:
             for index, dim in zip(indices.values(), declared.lengths, strict=False):

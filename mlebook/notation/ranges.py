@@ -34,7 +34,7 @@ class Ranges:
     def covering(self, dim: Dim) -> list[Size]:
         """Ranges that between them hold every member that the step reads."""
         last = max(self.places.values(), default=0)
-        return self.options(dim) + [Size("", last)] * (last > 1)
+        return [*self.options(dim), Size("", last)] if last > 1 else self.options(dim)
 
     def _uses_of(self, dim: Dim) -> set[Use]:
         return {use for use, other in self.uses if other.root() is dim.root()}

@@ -160,9 +160,8 @@ class Reader(Names):
             index = self.new_index(operand.value)
             return Node("sum", binders.membership(self, operand.value, index), data=(index, ()))
         node = self.read(operand, env)
-        self.widen(
-            *[node] * (self.origins.get(node, Name("")).is_capital and not env.is_averaged), why="habit"
-        )
+        if self._is_capital(node) and not env.is_averaged:
+            self.widen(node, why="habit")
         return shapes.bars(node)
 
     def raised(self, syntax: Syntax, env: Env) -> Node:
@@ -243,7 +242,8 @@ class Reader(Names):
         if len(arguments) != len(LAWS[name].parameters) + 1:
             raise Unreadable(f"this distribution takes {len(LAWS[name].parameters)} parameters")
         if name == "normal":
-            self.widen(*[arguments[2]] * self.origins.get(arguments[2], Name("")).is_capital, why="habit")
+            if self._is_capital(arguments[2]):
+                self.widen(arguments[2], why="habit")
             name = name if all(each.is_scalar for each in arguments) else "multivariate normal"
         law = LAWS[name]
         if law.convention:

@@ -6,6 +6,7 @@ from functools import partial
 from typing import TypeVar
 
 from mlebook.latex.errors import NotationError
+from mlebook.latex.names import Name
 from mlebook.latex.syntax import Syntax
 from mlebook.notation.claims import Claim, read_claims
 from mlebook.notation.declarations import Declarations
@@ -136,14 +137,16 @@ def _read(
             except (NotationError, Misfit) as error:
                 faults.append(_explained(error, reader, place))
                 break
-        if tried == 1:  # y may be a scalar beside the y_i, and so may what is an array only by habit
-            weak = [frozenset([name]) for name in guesses.weak[:4]] + [frozenset(guesses.weak)] * bool(
-                guesses.weak[1:]
-            )
-            options = [(Guesses(), False)] * reader.has_stacked + [
-                (Guesses(scalars=each), True) for each in weak
-            ]
+        if tried == 1:
+            options = _narrower_starts(guesses.weak, reader.has_stacked)
     raise faults[0] if faults else NotationError("too many names here are not declared")
+
+
+def _narrower_starts(weak: list[Name], has_stacked: bool) -> list[tuple[Guesses, bool]]:
+    """y may be a scalar beside the y_i, and so may what is an array only by habit."""
+    scalars = [[name] for name in weak[:4]] + ([weak] if weak[1:] else [])
+    starts = [(Guesses(scalars=frozenset(names)), True) for names in scalars]
+    return [(Guesses(), False), *starts] if has_stacked else starts
 
 
 def _explained(error: NotationError | Misfit, reader: Reader, place: Statement | None) -> NotationError:
@@ -155,13 +158,9 @@ def _explained(error: NotationError | Misfit, reader: Reader, place: Statement |
     ]
     if guessed and not reader.setting.is_open:
         return undeclared(guessed[0])
-    return (
-        error
-        if isinstance(error, NotationError)
-        else place.error(str(error))
-        if place
-        else NotationError(str(error))
-    )
+    if isinstance(error, NotationError):
+        return error
+    return place.error(str(error)) if place else NotationError(str(error))
 
 
 def undeclared(name: Syntax) -> NotationError:
