@@ -11,7 +11,7 @@ import pytest
 
 PACKAGE = Path(__file__).parents[1] / "mlebook"
 IN_BROWSER = ["latex", "notation", "proof", "documents"]
-LAYERS = [*IN_BROWSER, "modelling", "book", "cli"]  # each may import those before it
+LAYERS = [*IN_BROWSER, "book", "modelling", "cli"]  # each may import those before it
 ARRAYS = {"numpy", "scipy", "pandas", "matplotlib"}
 SYMBOLS = {"sympy", "mpmath"}
 
@@ -40,7 +40,8 @@ def ours(*parts):
 FORBIDDEN = {
     **{part: ours("fitting", *LAYERS[at + 1 :]) | ARRAYS for at, part in enumerate(IN_BROWSER)},
     "latex": ours("fitting", *LAYERS[1:]) | ARRAYS | SYMBOLS,  # it knows TeX, and no mathematics
-    "book": ours("cli"),
+    "book": ours("modelling", "cli"),
+    "modelling": ours("documents", "cli"),  # its derivation is shown like a result of the book
     "fitting": ours(*LAYERS) | SYMBOLS,
     "proof.numeric": ours("proof.symbolic", "proof.checker") | {"sympy"},  # the evaluator audits the prover
     "proof.symbolic": ours("proof.numeric", "proof.checker"),
