@@ -2,7 +2,7 @@ import pytest
 
 from mlebook.notation import NotationError
 from mlebook.proof import check
-from tests.proof.corpus import load_with_errors
+from tests.proof.corpus import FAULTS, load_with_errors
 
 FILES = [
     "steps.json",
@@ -13,13 +13,6 @@ FILES = [
     "undeclared.txt",
     "prover.txt",
 ]
-# The files hold the right outcome of these, which the checker does not give yet.
-FAULTS = {
-    "l(a + b) = l(a) + l(b)",
-    "m(2x) = 2 m(x)",
-    r"\frac{d\eta}{d\mu} = 0",
-    r"\frac{d\eta}{d\mu} = \frac{1}{\mu}",
-}
 CASES = [
     pytest.param(
         case,

@@ -9,7 +9,7 @@ MANUAL = Path(__file__).parents[2] / "docs" / "checker.md"
 
 
 def test_each_claim_in_the_manuals_table_is_proved():
-    section = MANUAL.read_text("utf-8").partition("## Reach")[2].partition("\n## ")[0]
-    rows = [re.findall("`(.*?)`", line) for line in section.splitlines() if line.startswith("|")][2:]
+    table = MANUAL.read_text("utf-8").partition("| Kind | Claim | Given |\n")[2].partition("\n\n")[0]
+    rows = [re.findall("`(.*?)`", line) for line in table.splitlines()[1:]]
     assert len(rows) > 5
     assert [claim for claim, *given in rows if not check(claim, given)] == []
