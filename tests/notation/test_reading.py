@@ -85,20 +85,20 @@ def test_different_trees_are_told_apart(one, other):
     assert read(f"{one} = 0") != read(f"{other} = 0")
 
 
-@pytest.mark.parametrize("later", [r"\max_u b u", r"\int_0^1 u \, du"])
-def test_a_maximum_does_not_take_a_term_that_binds_its_letter_again(later):
-    assert read(rf"-\max_u a u + {later} = 0") == read(rf"-(\max_u a u) + ({later}) = 0")
-
-
-@pytest.mark.xfail(strict=True, reason="known faults, which the random formulas keep clear of")
 @pytest.mark.parametrize(
     ("text", "meaning"),
     [
+        (r"-\max_u a u + \max_u b u", r"-(\max_u a u) + (\max_u b u)"),
+        (r"-\max_u a u + \int_0^1 u \, du", r"-(\max_u a u) + (\int_0^1 u \, du)"),
         (r"\max_u a u + \sum_{u \ge 0} b^u", r"(\max_u a u) + \sum_{u=0}^\infty b^u"),
         (r"\lVert v a \|v\| \rVert", r"\lVert v a \lVert v \rVert \rVert"),
-        (r"\left\{ \begin{vmatrix} a \end{vmatrix} \right\}", r"\begin{vmatrix} a \end{vmatrix}"),
         (r"I_D (v + v)", r"(I_D) (v + v)"),
         (r"\operatorname{tr}(A) - tr\Big( A \Big)", "tr(A) - tr(A)"),
+        pytest.param(
+            r"\left\{ \begin{vmatrix} a \end{vmatrix} \right\}",
+            r"\begin{vmatrix} a \end{vmatrix}",
+            marks=pytest.mark.xfail(strict=True, reason="the brace is taken to open cases"),
+        ),
     ],
 )
 def test_a_bracket_that_a_reader_would_not_need_changes_nothing(text, meaning):
