@@ -9,6 +9,7 @@ from numpy import ndarray as Array
 
 from mlebook.fitting import FitError, read_columns
 from mlebook.fitting.errors import listed
+from mlebook.fitting.general.rows import check_rows
 from mlebook.fitting.tables import Column, names_of
 from mlebook.modelling.statement import Quantity
 from mlebook.modelling.terms import as_float
@@ -41,8 +42,8 @@ class Data:
                 columns=absent,
             )
         self.columns = {each: self._read(each, values) for each, values in found.items()}
-        for size in {each.sizes[0] for each in quantities if each.sizes}:
-            read_columns({each.key: self.columns[each] for each in quantities if each.sizes[:1] == (size,)})
+        for size in dict.fromkeys(each.sizes[0] for each in quantities if each.sizes):
+            check_rows(*(self.columns[each] for each in quantities if each.sizes[:1] == (size,)))
         for each, column in self.columns.items():
             for size, length in zip(each.sizes, column.values.shape, strict=False):
                 self.note(size, length, repr(each.key))

@@ -2,6 +2,8 @@
 
 import math
 from collections.abc import Callable, Mapping, Sequence
+from functools import lru_cache
+from itertools import combinations_with_replacement
 from typing import Any
 
 import numpy as np
@@ -75,20 +77,10 @@ class Objective:
         self.rows = code.size_names.index(code.rows.name) if code.rows and code.columns else None
         self.offset = code.rows.offset if code.rows else 0
         self.roots = [at for at, each in enumerate(code.parameters) if each.is_squared]
-        self.places, self.length = _places([shape(each.sizes) for each in code.parameters])
+        self.places, self.slots, self.picks, self.total = _layout(tuple(shape(each.sizes) for each in code.parameters))
+        self.length = len(self.picks)
         self.is_flat = not any(each.sizes for each in code.parameters)
-        self._lay_out_hessian()
         self._kept: list[tuple[Block | None, Any]] = [(None, None)] * 3
-
-    def _lay_out_hessian(self) -> None:
-        """Each output goes to its place in one flat array, from which the Hessian is picked."""
-        pairs = [(first, second) for at, first in enumerate(self.places) for second in self.places[at:]]
-        shapes = [(), *map(np.shape, self.places), *(np.shape(a) + np.shape(b) for a, b in pairs)]
-        self.slots, self.total = _places(shapes)
-        self.picks = np.empty((self.length, self.length), np.intp)
-        for (first, second), slot in zip(pairs, self.slots[1 + len(self.places) :], strict=True):
-            self.picks[np.ix_(np.ravel(first), np.ravel(second))] = np.reshape(slot, (np.size(first), -1))
-        self.picks = np.triu(self.picks) + np.triu(self.picks, 1).T
 
     def __getstate__(self) -> dict[str, Any]:
         return {**vars(self), "_kept": [(None, None)] * 3}
@@ -130,6 +122,18 @@ class Objective:
         for place, output in zip(self.places, self._run(2, theta, block), strict=True):
             found[place] = output
         return found.T
+
+
+@lru_cache(maxsize=8)
+def _layout(shapes: tuple[tuple[int, ...], ...]) -> tuple[list[Any], list[Any], Array, int]:
+    """The parameters' places in theta; the outputs' in one flat array; the Hessian's there; and its length."""
+    places, length = _places(shapes)
+    pairs = list(combinations_with_replacement(places, 2))
+    slots, total = _places([(), *shapes, *(np.shape(first) + np.shape(second) for first, second in pairs)])
+    picks = np.empty((length, length), np.intp)
+    for (first, second), slot in zip(pairs, slots[1 + len(places) :], strict=True):
+        picks[np.ix_(np.ravel(first), np.ravel(second))] = np.reshape(slot, (np.size(first), -1))
+    return places, slots, np.triu(picks) + np.triu(picks, 1).T, total
 
 
 def _places(shapes: Sequence[tuple[int, ...]]) -> tuple[list[Any], int]:

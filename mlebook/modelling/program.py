@@ -6,6 +6,7 @@ and dropped after its last use. What depends on the data alone is computed befor
 
 import math
 import re
+from collections import Counter
 from collections.abc import Callable, Mapping, Sequence
 from functools import cache, reduce
 from typing import Any, NamedTuple
@@ -13,6 +14,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from scipy import special
 
+from mlebook.modelling import kernels
 from mlebook.modelling.terms import FIXED, Ix, Number, Symbol, Term, as_float, renumbered
 from mlebook.notation.tree import Size
 
@@ -59,41 +61,26 @@ class Program:
         return _compiled(self.source)(data, sizes, totals)
 
     def temporaries(self, sizes: Mapping[str, int]) -> int:
-        """The most numbers that it holds at once for each row."""
-
-        def width(axes: tuple[Size, ...]) -> int:
-            lengths = (sizes.get(each.name, 0) + each.offset for each in axes if each != self._rows)
-            return math.prod(lengths) if self._rows in axes else 0
-
-        widths = {axes: width(axes) for alive in self._alive for axes in alive}
-        return max(sum(widths[axes] * times for axes, times in alive.items()) for alive in self._alive)
+        """No fewer than the numbers that it holds at once for each row."""
+        return sum(
+            most * math.prod(sizes.get(each.name, 0) + each.offset for each in shape if each != self._rows)
+            for shape, most in self._alive.items()
+            if self._rows in shape
+        )
 
 
 @cache
 def _compiled(source: str) -> Callable[..., Callable[..., tuple]]:
-    names = {"np": np, "special": special, "contract": _contract, "polygamma": polygamma}
+    names = {"np": np, "special": special, "kernels": kernels}
     exec(source, names)
     return names["bind"]  # type: ignore[return-value]
 
 
-def _contract(left: np.ndarray, right: np.ndarray) -> np.ndarray:
-    """The sum over the last axis of each."""
-    length = left.shape[-1]
-    return (left.reshape(-1, length) @ right.reshape(-1, length).T).reshape(
-        left.shape[:-1] + right.shape[:-1]
-    )
-
-
-def polygamma(order: int, x: Any) -> Any:
-    if order == 0:
-        return special.psi(x)
-    if order > 1 or np.size(x) < 200:
-        return (-1) ** (order + 1) * math.factorial(order) * special.zeta(order + 1, x)
-    # SciPy's takes twenty times as long. Step up by ten, where the asymptotic series is exact to rounding.
-    total = sum(1 / np.square(x + step) for step in range(10))
-    inverse = 1 / (x + 10)
-    series = np.polyval([7 / 6, -691 / 2730, 5 / 66, -1 / 30, 1 / 42, -1 / 30, 1 / 6], inverse * inverse)
-    return total + inverse * (1 + inverse * (0.5 + inverse * series))
+def _counts_in(term: Term) -> Term | None:
+    """The y_i of y_i + r, if those are counts."""
+    counts, *others = [each for each in term.terms if each.free] or [term]
+    domain = counts.data.variable.domain if counts.op == "variable" and counts.free and not others else None
+    return counts if domain and domain.integer and domain.lower and domain.lower.value >= 0 else None
 
 
 class _Writer:
@@ -106,8 +93,8 @@ class _Writer:
         self.lines: dict[str, Value] = {}  # each expression, and the name that holds it
         self.done: dict[Term, Value] = {}
 
-    def source(self, results: list[str]) -> tuple[str, list[dict[tuple[Size, ...], int]]]:
-        """The code; and at each line, how many arrays of each shape are alive."""
+    def source(self, results: list[str]) -> tuple[str, Counter[tuple[Size, ...]]]:
+        """The code, and the most arrays of each shape that are alive at once."""
         lines = sorted(self.lines.items(), key=lambda line: line[1].varies)
         varies = {value.name: value.varies for _, value in lines}
         returned = f"return ({', '.join(results)},)"
@@ -115,12 +102,11 @@ class _Writer:
         last = {name: at for at, text in enumerate(texts) for name in re.findall(r"\bv\d+", text)}
         bodies: dict[bool, list[str]] = {False: [], True: []}
         alive: dict[str, tuple[Size, ...]] = {}
-        counts: list[dict[tuple[Size, ...], int]] = [{}]
+        counts = Counter[tuple[Size, ...]]()
         for at, (text, value) in enumerate(lines):
             bodies[value.varies].append(f"{value.name} = {text}")
             alive |= {value.name: tuple(each.size for each in value.axes)} if value.axes else {}
-            shapes = list(alive.values())
-            counts.append({shape: shapes.count(shape) for shape in set(shapes)})
+            counts |= Counter(alive.values())
             if spent := [name for name in alive if last.get(name) == at and varies[name] == value.varies]:
                 bodies[value.varies].append(f"del {', '.join(spent)}")
                 alive = {name: shape for name, shape in alive.items() if name not in spent}
@@ -195,10 +181,18 @@ class _Writer:
             case "holds":
                 template = f"{{}} {_RELATIONS[term.data]} {{}}"
             case "polygamma":
-                template = f"polygamma({term.data:d}, {{}})"
+                template = f"kernels.polygamma({term.data:d}, {{}})"
             case _:
                 template = _CALLS[term.op]
+        if term.op in ("gammaln", "polygamma") and (counts := _counts_in(term.args[0])):
+            return self._looked_up(template, self.value(counts), self.value(term.args[0] - counts))
         return self._apply(template, *map(self.value, term.args))
+
+    def _looked_up(self, template: str, counts: Value, rest: Value) -> Value:
+        """log Γ(y_i + r) takes few values, however many rows there are."""
+        table = self._line(f"kernels.tabulate({counts.name})", counts.axes, False).name
+        text = template.format(f"{table}[0] + {rest.name}") + f"[{table}[1]]"
+        return self._line(text, counts.axes, rest.varies)
 
     def _number(self, value: Number) -> Value:
         return self._line(f"np.float64('{as_float(value)!r}')", (), False)
@@ -279,7 +273,7 @@ class _Writer:
         rests = [tuple(each for each in value.axes if each != index) for value in (left, right)]
         first, second = self.aligned(left, (*rests[0], index)), self.aligned(right, (*rests[1], index))
         if len(rests[0]) > 1 or len(rests[1]) > 1:
-            text = f"contract({first}, {second})"
+            text = f"kernels.contract({first}, {second})"
         else:
             text = f"{first}.dot({second}{'.T' * len(rests[1])})"
         found = self._line(text, (*rests[0], *rests[1]), left.varies or right.varies)

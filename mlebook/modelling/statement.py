@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
-from functools import partial
+from functools import cached_property, partial
 
 from mlebook.latex.errors import NotationError
 from mlebook.latex.names import Name, written
@@ -22,7 +22,7 @@ _HEADS = (r"\ell", "L", r"\Lambda", "Q", "J", "F")
 _RELATIONS = ("=", "!=", "<", "<=", ">", ">=")
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Quantity:
     """A parameter, or an item of data."""
 
@@ -30,7 +30,7 @@ class Quantity:
     sizes: tuple[Size, ...]  # what each of its indices runs to
     is_squared: bool = False  # whether the parameter is its square
 
-    @property
+    @cached_property
     def family(self) -> str:
         """Its name without index, font or backslash: x for x_i, and sigma_0 for σ_0."""
         name = self.symbol.variable.name
@@ -38,7 +38,7 @@ class Quantity:
         words = (re.sub(r"\\(mathrm|text)|\W", "", each) for each in parts)
         return "_".join(filter(None, words)) + "'" * name.primes
 
-    @property
+    @cached_property
     def key(self) -> str:
         numerals = "".join(f"_{place}" for place in self.symbol.places if place)
         return self.family + numerals + "^2" * self.is_squared
@@ -141,13 +141,13 @@ class Statement:
     def terms(self) -> list[Term]:
         return [self.formula, *(each.holds for each in self.conditions)]
 
-    @property
+    @cached_property
     def needed_sizes(self) -> set[str]:
         parts = [part for term in self.terms for part in term.walk()]
         names = {index.size.name for part in parts for index in part.indices}
         return (names | {part.data for part in parts if part.op == "size"}) - {""}
 
-    @property
+    @cached_property
     def fixed_places(self) -> set[tuple[Size, Size]]:
         """Each place that is written out, as in x_2, with the length that it must be within."""
         return {
