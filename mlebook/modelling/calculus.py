@@ -90,6 +90,16 @@ class Calculus:
                     return term * base / part * self._share(part, base)
         return term
 
+    def bend_of_a_weight(self, loglik: Term, by: By) -> Term | None:
+        """The second derivative of Σ log f is -Σ (f' / f)² if f is linear in the parameter, as a mixture is."""
+        (term, *others) = [each for each in loglik.terms if by.symbol in each.symbols] or [ZERO]
+        if others or by.indices or term.op != "sum" or term.args[0].op != "log":
+            return None
+        inside = term.args[0].args[0]
+        if self.tidy(self.slope(self.tidy(self.slope(inside, by)), by)) != ZERO:
+            return None
+        return -bind("sum", term.indices[0], self.tidy(self.log_slope(inside, by)) ** 2)
+
     def _is_unwieldy(self, term: Term) -> bool:
         """Whether its derivatives would have fractions within fractions."""
         return term.is_sum and bool(term.free) and _has_fraction(term) and not self._is_mixture(term)

@@ -11,15 +11,10 @@ from mlebook.fitting import FitError, read_columns
 from mlebook.fitting.errors import listed
 from mlebook.fitting.general.rows import check_rows
 from mlebook.fitting.tables import Column, names_of
-from mlebook.modelling.statement import Quantity
+from mlebook.modelling.statement import Quantity, plain_key
 from mlebook.modelling.terms import as_float
 from mlebook.notation.domains import Domain
 from mlebook.notation.tree import Size
-
-
-def plain_key(key: object) -> str:
-    r"""x_1, x1 and x_{1} are one key, and so are \sigma^2 and sigma2."""
-    return "".join(each for each in str(key) if each not in "\\_{}^ ")
 
 
 class Data:

@@ -14,9 +14,9 @@ Env = Mapping[Index, Ix]
 NOWHERE: Place = (None, None)
 MAX_WRITTEN_OUT = 3  # the largest matrix whose inverse and determinant are written out
 _UNFIT = {
-    "unknown": "has no formula here. Define it in the setting with :=",
-    "inverse": "is the inverse of a matrix, which a model can take only up to 3 × 3",
-    "det": "is a determinant, which a model can take only up to 3 × 3",
+    "unknown": r"has no formula. In `given`, define the function with :=, or say that the name is \in \mathbb{R}",
+    "inverse": "is the inverse of a matrix, which a model takes only if diagonal or at most 3 × 3",
+    "det": "is a determinant, which a model takes only if diagonal or at most 3 × 3",
     "series": "is a series, which a model cannot add up. Write it in closed form",
     "integral": "is an integral, which a model cannot take. Write it in closed form",
 }
@@ -115,9 +115,13 @@ class Lowering:
         if left.shape[1].is_one:
             return body(None)
         inner = self.index(left.shape[1])
-        if any(each.op in ("inverse", "table") for each in node.walk()) and (places := _few(inner.size)):
-            return terms.add(*map(body, places))
-        return terms.bind("sum", inner, body(inner))
+        general = body(inner)
+        deltas = (each for each in general.walk() if each.op == "delta" and inner in each.indices)
+        if (places := _few(inner.size)) and any(is_numeral(each.indices[1]) for each in deltas):
+            return terms.add(*map(body, places))  # a matrix that is written out
+        if other := terms.picked(general, inner):
+            return terms.rename(general, {inner: other})
+        return terms.bind("sum", inner, general)
 
     def _transpose(self, node: Node, env: Env, place: Place) -> Term:
         return self.entry(node.args[0], env, place[::-1])
@@ -183,12 +187,28 @@ class Lowering:
             raise unfit(node)
         return places, [[self.entry(matrix, env, (row, column)) for column in places] for row in places]
 
+    def _diagonal(self, matrix: Node, env: Env) -> tuple[Ix, Term] | None:
+        """An index and the entry there, if the others are 0."""
+        row, column = (self.index(dim) for dim in matrix.shape)
+        entry = self.entry(matrix, env, (row, column))
+        return (
+            (row, terms.rename(entry, {column: row})) if terms.delta(row, column) in entry.factors else None
+        )
+
     def _det(self, node: Node, env: Env, place: Place) -> Term:
+        if diagonal := self._diagonal(node.args[0], env):
+            index, entry = diagonal
+            is_constant = index not in entry.free
+            return (
+                terms.power(entry, terms.length(index)) if is_constant else terms.bind("prod", index, entry)
+            )
         return _determinant(self._written_out(node, env)[1])
 
     def _inverse(self, node: Node, env: Env, place: Place) -> Term:
-        places, rows = self._written_out(node, env)
         assert place[0] and place[1]
+        if diagonal := self._diagonal(node.args[0], env):
+            return terms.delta(place[0], place[1]) / terms.rename(diagonal[1], {diagonal[0]: place[0]})
+        places, rows = self._written_out(node, env)
         cofactors = (
             terms.delta(place[0], first) * terms.delta(place[1], second) * _cofactor(rows, k, j)
             for j, first in enumerate(places)

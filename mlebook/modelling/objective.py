@@ -77,7 +77,9 @@ class Objective:
         self.rows = code.size_names.index(code.rows.name) if code.rows and code.columns else None
         self.offset = code.rows.offset if code.rows else 0
         self.roots = [at for at, each in enumerate(code.parameters) if each.is_squared]
-        self.places, self.slots, self.picks, self.total = _layout(tuple(shape(each.sizes) for each in code.parameters))
+        self.places, self.slots, self.picks, self.total = _layout(
+            tuple(shape(each.sizes) for each in code.parameters)
+        )
         self.length = len(self.picks)
         self.is_flat = not any(each.sizes for each in code.parameters)
         self._kept: list[tuple[Block | None, Any]] = [(None, None)] * 3

@@ -9,8 +9,8 @@ from typing import Any
 import numpy as np
 
 from mlebook.fitting import FitError, Parameter
-from mlebook.modelling.data import Data, plain_key
-from mlebook.modelling.statement import Quantity
+from mlebook.modelling.data import Data
+from mlebook.modelling.statement import Quantity, plain_key
 from mlebook.modelling.terms import Symbol, as_float
 
 Bounds = dict[Symbol, tuple[float, float]]

@@ -93,6 +93,8 @@ class Printer:
         beside = [
             each for each, text in above.items() if not is_fraction or _is_tall(text) or each.op == "log"
         ]
+        if below and len(above) == 1 and all(each.op in ("exp", "power", "Phi", "phi") for each in above):
+            beside = []  # or the top would be a bare 1
         after = [(each, above.pop(each)) for each in beside]
         after += [(each, self._factor(each, letters, sides.of(each))) for each in arrays]
         if is_fraction:

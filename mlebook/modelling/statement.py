@@ -11,7 +11,7 @@ from mlebook.latex.syntax import Syntax
 from mlebook.modelling.lowering import Lowering, is_numeral
 from mlebook.modelling.naming import Names
 from mlebook.modelling.signs import Signs
-from mlebook.modelling.terms import FIXED, ONE, ZERO, Ix, Symbol, Term, bind, fresh, without_names
+from mlebook.modelling.terms import FIXED, ONE, ZERO, Ix, Symbol, Term, bind, fresh
 from mlebook.notation import Setting
 from mlebook.notation.setting import undeclared
 from mlebook.notation.statements import sound_chains
@@ -62,7 +62,8 @@ class Statement:
     def __init__(self, loglik: str, given: Sequence[str], parameters: Sequence[str]) -> None:
         side, self.given = _formula(loglik), list(given)
         formula = side.source
-        self.names = Names(Setting(given), [formula, *given], [])
+        self.given += _factors(Setting(given).side(side).problem, parameters)
+        self.names = Names(Setting(self.given), [formula, *given], [])
         self.head = self.names.spare(*_HEADS)
         self.definition = f"{self.head} := {formula}"
         link = self.names.setting.side(side)  # first alone, so that errors point into it
@@ -70,7 +71,7 @@ class Statement:
         if not problem.claim.left.is_scalar:
             shape = in_words(problem.claim.left.shape)
             raise NotationError(f"a log-likelihood must be a scalar, but this is {shape}", loglik)
-        self.names.setting = self.setting = Setting([*given, self.definition])
+        self.names.setting = self.setting = Setting([*self.given, self.definition])
         self.sizes = set(problem.sizes)
         self._read(problem, loglik)
         for each in (each.variable for each in self.quantities):
@@ -100,12 +101,12 @@ class Statement:
             raise NotationError(
                 rf"nothing sums over {letter}; write \sum_{{{letter}=1}}^n before the terms", text
             )
-        found = list(self._conditions(first, problem, formula))
+        found = _over_its_ranges(formula, self._conditions(first, problem, formula))
         self.numerals = _numerals([formula, *(each.holds for each in found)])
         self.plain = Lowering(self.sizes, numerals=self.numerals)
         self.naming = Lowering(self.sizes, partial(self.names.keep, plain=self.plain), self.numerals)
         self.formula = self.naming.entry(problem.claim.left, {})
-        self.conditions = list(self._conditions(self.plain, problem, without_names(self.formula)))
+        self.conditions = _over_its_ranges(self.formula, self._conditions(self.plain, problem, self.formula))
         self.quantities = _quantities(self.terms)
         sizes = [index.size for part in self.formula.walk() for index in part.indices]
         self.names.order = list(dict.fromkeys([*sizes, *self.naming.letters, *self.plain.letters]))
@@ -214,12 +215,26 @@ class Statement:
 
 def _formula(text: str) -> Syntax:
     r"""Without any "\ell(\theta) =" before it."""
-    chain, *others = sound_chains(text)
-    if others or chain.beside or [sign.value for sign in chain.signs] not in ([], ["="], [":="]):
+    chain, *others = sound_chains(rf"\ell = {text}" if "cases" in text else text)  # or they would be rows
+    if others or chain.beside or {sign.value for sign in chain.signs} - {"=", ":="}:
         raise chain.whole.error(
             "expected one expression for the log-likelihood; conditions belong in `given`"
         )
     return chain.sides[-1]
+
+
+def _factors(problem: Problem, parameters: Sequence[str]) -> list[str]:
+    """The reader takes an undeclared b(x - a) for a call. A parameter is no function, and nor is a y_i."""
+    calls = (node.written for node in problem.claim.left.walk() if node.op == "unknown")
+    heads = [each.children[0] for each in calls if isinstance(each, Syntax) and each.kind == "call"]
+    listed = {plain_key(each) for each in parameters}
+    numbers = (each.source for each in heads if each.children or plain_key(each.source) in listed)
+    return [rf"{each} \in \mathbb{{R}}" for each in dict.fromkeys(numbers)]
+
+
+def plain_key(key: object) -> str:
+    r"""x_1, x1 and x_{1} are one key, and so are \sigma^2 and sigma2."""
+    return "".join(each for each in str(key) if each not in "\\_{}^ ")
 
 
 def is_sign_of(condition: Condition, symbol: Symbol) -> bool:
@@ -232,6 +247,26 @@ def is_sign_of(condition: Condition, symbol: Symbol) -> bool:
 def _covers(asked: Symbol, symbol: Symbol) -> bool:
     pairs = zip(asked.places, symbol.places, strict=False)
     return asked.variable == symbol.variable and all(own in (0, place) for own, place in pairs)
+
+
+def _over_its_ranges(formula: Term, conditions: Iterable[Condition]) -> list[Condition]:
+    """The reader may give a hypothesis once for each of several ranges. Keep the copy that fits the formula."""
+    ranges = {
+        (use.data, axis, index.size) for use in _uses([formula]) for axis, index in enumerate(use.indices)
+    }
+
+    def misfits(condition: Condition) -> int:
+        uses = _uses([condition.holds])
+        return sum(
+            (use.data, axis, index.size) not in ranges
+            for use in uses
+            for axis, index in enumerate(use.indices)
+        )
+
+    best: dict[str, Condition] = {}
+    for each in conditions:
+        best[each.source] = min(best.get(each.source, each), each, key=misfits)
+    return list(best.values())
 
 
 def _uses(terms: Iterable[Term]) -> list[Term]:

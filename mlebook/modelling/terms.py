@@ -280,6 +280,16 @@ def bind(op: str, index: Ix, body: Term) -> Term:
     return outside * Term(op, rename(body, {index: own}), indices=(own,))
 
 
+def picked(term: Term, index: Ix) -> Ix | None:
+    """The one value of the index at which the term is not 0, if a delta says so."""
+    for base in term.factors:
+        if base.op == "delta" and index in base.indices and index.skips == (0, 0):
+            (other,) = set(base.indices) - {index}
+            if other.base != index and not other.shift:
+                return other
+    return None
+
+
 def rename(term: Term, changes: Mapping[Ix, Ix]) -> Term:
     changes = {old: new for old, new in changes.items() if old in term.free and old != new}
     if not changes:

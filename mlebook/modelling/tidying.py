@@ -5,7 +5,20 @@ from collections import Counter
 from collections.abc import Callable, Collection
 from itertools import product as choices
 
-from mlebook.modelling.terms import ONE, Ix, Number, Term, add, bind, fresh, length, multiply, product, rename
+from mlebook.modelling.terms import (
+    ONE,
+    Ix,
+    Number,
+    Term,
+    add,
+    bind,
+    fresh,
+    length,
+    multiply,
+    picked,
+    product,
+    rename,
+)
 from mlebook.notation.tree import Size
 
 MAX_TERMS = 48  # nothing is multiplied out beyond this
@@ -50,9 +63,11 @@ class Tidier:
 
     def _summed(self, index: Ix, body: Term) -> Term:
         """What does not vary with the index comes out, and a delta picks out one term."""
+        if _is_complement(body.scaled[1]):
+            return bind("sum", index, body)
         outside, inside = [], []
         for term in _separated(body, index):
-            if other := _picked(term, index):
+            if other := picked(term, index):
                 outside.append(self(rename(term, {index: other})))
             elif index not in term.free and term.scaled[1].op != "variable":  # x_i - m stays whole
                 outside.append(self(term) * length(index))
@@ -61,22 +76,23 @@ class Tidier:
         return add(*outside, bind("sum", index, self(add(*inside))))
 
     def _merged(self, term: Term) -> Term:
-        """With its sums over one range as one sum."""
-        bodies: dict[Ix, list[Term]] = {}
+        """With its sums over one range as one sum, and what has no sum tidied by itself."""
+        groups: dict[Ix, list[tuple[Term, Term]]] = {}
+        plain = [each for each in term.terms if not self._has_total(each)]
         others = []
-        for each in term.terms:
-            sums = [
-                base for base, power in each.factors.items() if base.op == "sum" and self._has_total(base)
-            ]
-            if len(sums) == 1 and each.factors[sums[0]] == 1:
-                index = fresh(sums[0].indices[0], term.free)
-                body = rename(sums[0].args[0], {sums[0].indices[0]: index})
-                bodies.setdefault(index, []).append(each / sums[0] * body)
+        for each in (each for each in term.terms if each not in plain):
+            total, *more = (base for base in each.factors if self._has_total(base))
+            if total.op == "sum" and each.factors[total] == 1 and not more:
+                index = fresh(total.indices[0], term.free)
+                body = each / total * rename(total.args[0], {total.indices[0]: index})
+                groups.setdefault(index, []).append((each, body))
             else:
                 others.append(each)
-        if all(len(each) == 1 for each in bodies.values()):
-            return term
-        return add(*others, *(self._summed(index, add(*each)) for index, each in bodies.items()))
+        for index, group in groups.items():
+            others.append(
+                self._summed(index, add(*(body for _, body in group))) if group[1:] else group[0][0]
+            )
+        return add(self(add(*plain)), *others)
 
 
 def _separated(body: Term, index: Ix) -> list[Term]:
@@ -90,13 +106,14 @@ def _separated(body: Term, index: Ix) -> list[Term]:
     return [each * scale for each in expanded(rest, has_delta).terms]
 
 
-def _picked(term: Term, index: Ix) -> Ix | None:
-    for base in term.factors:
-        if base.op == "delta" and index in base.indices and index.skips == (0, 0):
-            (other,) = set(base.indices) - {index}
-            if other.base != index and not other.shift:
-                return other
-    return None
+def _is_complement(pair: Term) -> bool:
+    """Whether it is like 1 - p or e^z - 1, whose terms would cancel if they were summed apart."""
+    return (
+        pair.is_sum
+        and ONE in pair.parts
+        and not sum(pair.parts.values())
+        and all(len(each.factors) < 2 for each in pair.args)
+    )
 
 
 def _is_long(bracket: Term) -> bool:

@@ -82,7 +82,10 @@ class Working:
             by = By(second.symbol, second.indices(before.indices), second.is_squared)
             again = "again" if first is second else f"by ${self._whole(by)}$"
             reason = f"The Hessian: differentiate the slope in ${self._whole(before)}$ {again}."
-            yield self._line(tidy(slope(term, by)), (before, by), f"hessian-{first.key}-{second.key}", reason)
+            short = self.calculus.bend_of_a_weight(loglik, by) if first is second else None
+            yield self._line(
+                short or tidy(slope(term, by)), (before, by), f"hessian-{first.key}-{second.key}", reason
+            )
 
     def _line(
         self, term: Term, by: tuple[By, ...], label: str, reason: str, part: Term | None = None
