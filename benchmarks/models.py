@@ -56,7 +56,9 @@ def counts(rng: np.random.Generator, n: int) -> dict[str, Any]:
 
 def negative_binomial(z: np.ndarray, x: np.ndarray, y: np.ndarray) -> np.ndarray:
     r, eta = np.exp(z[-1]), x @ z[:-1]
-    return special.gammaln(y + r) - special.gammaln(r) + r * z[-1] + y * eta - (r + y) * np.log(r + np.exp(eta))
+    return (
+        special.gammaln(y + r) - special.gammaln(r) + r * z[-1] + y * eta - (r + y) * np.log(r + np.exp(eta))
+    )
 
 
 def spreading(rng: np.random.Generator, n: int) -> dict[str, Any]:
@@ -85,7 +87,9 @@ def bells(rng: np.random.Generator, n: int) -> dict[str, Any]:
 
 def two_bells(z: np.ndarray, x: np.ndarray) -> np.ndarray:
     p, (s, t) = special.expit(z[0]), np.exp(z[3:])
-    return np.log(p / s * np.exp(-(((x - z[1]) / s) ** 2) / 2) + (1 - p) / t * np.exp(-(((x - z[2]) / t) ** 2) / 2))
+    return np.log(
+        p / s * np.exp(-(((x - z[1]) / s) ** 2) / 2) + (1 - p) / t * np.exp(-(((x - z[2]) / t) ** 2) / 2)
+    )
 
 
 CASES = {
@@ -195,9 +199,13 @@ def seconds(run: Callable[[], Any]) -> float:
     return time.perf_counter() - start
 
 
-def arrivals(peer: Callable, case: Case, data: dict[str, Any], fit: Any) -> Iterator[tuple[float, str, Callable]]:
+def arrivals(
+    peer: Callable, case: Case, data: dict[str, Any], fit: Any
+) -> Iterator[tuple[float, str, Callable]]:
     """Each method that reaches the maximum, at the loosest tolerance that does."""
-    methods = PEERS[peer] if len(fit.coef) <= 3 or fit.nobs < 1000 else PEERS[peer][:-1]  # a simplex is far behind
+    methods = (
+        PEERS[peer] if len(fit.coef) <= 3 or fit.nobs < 1000 else PEERS[peer][:-1]
+    )  # a simplex is far behind
     for method in methods:
         for run in (partial(peer, case, data, method, tolerance) for tolerance in TOLERANCES):
             try:
@@ -225,7 +233,10 @@ def measure(name: str, model: mlebook.Model, rows: int) -> list[str]:
     ours()
     memory = tracemalloc.get_traced_memory()[1] / sum(each.nbytes for each in data.values())
     tracemalloc.stop()
-    cells = [*(f"{best[each]:.3g}" for each in ("unaided", "mlebook")), *(f"{took:.4g} ({method})" for took, method in quickest)]
+    cells = [
+        *(f"{best[each]:.3g}" for each in ("unaided", "mlebook")),
+        *(f"{took:.4g} ({method})" for took, method in quickest),
+    ]
     return [*cells, f"{min(quickest)[0] / best['mlebook']:.1f}", f"{memory:.2f}" if rows >= 10_000 else "–"]
 
 

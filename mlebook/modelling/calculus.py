@@ -91,7 +91,7 @@ class Calculus:
         return term
 
     def bend_of_a_weight(self, loglik: Term, by: By) -> Term | None:
-        """The second derivative of Σ log f is -Σ (f' / f)² if f is linear in the parameter, as a mixture is."""
+        """The second derivative of Σ log f is -Σ (f' / f)² if f is linear, as a mixture is in its weight."""
         (term, *others) = [each for each in loglik.terms if by.symbol in each.symbols] or [ZERO]
         if others or by.indices or term.op != "sum" or term.args[0].op != "log":
             return None

@@ -3,7 +3,8 @@
 from typing import NamedTuple
 
 from mlebook.latex.errors import NotationError
-from mlebook.modelling.statement import Condition, Quantity, Statement, is_sign_of
+from mlebook.modelling.quantities import Quantity
+from mlebook.modelling.statement import Condition, Statement, is_sign_of
 from mlebook.modelling.terms import ONE, ZERO, Symbol, Term, add, bind, when
 
 _MIRRORED = {"<": ">", "<=": ">=", ">": "<", ">=": "<="}
@@ -58,31 +59,30 @@ class Constraints:
     def _simplex(self, condition: Condition) -> list[Quantity]:
         total = next((side for side in condition.holds.args if side != ONE), ONE)
         members = [each for symbol, each in self.parameters.items() if symbol in total.symbols]
-        entries = [Term("variable", data=each.symbol, indices=each.indices()) for each in members]
-        if len(entries) == 1 and entries[0].indices and total.op == "sum":
-            summed = total.args[0]
-            is_whole = summed.op == "variable" and summed.indices[-1:] == total.indices
-            is_total = (
-                is_whole and total.indices[0].skips == (0, 0) and len(summed.free) == len(summed.indices)
-            )
-        else:
-            at = [list(self.parameters.values()).index(each) for each in members]
-            is_total = (
-                total == add(*entries)
-                and not total.free
-                and len(at) == max(at, default=0) - min(at, default=0) + 1 > 1
-            )
-        ranges = (each.symbol.variable.domain for each in members)
-        are_shares = all(
-            each.lower and each.lower.value == 0 and (not each.upper or each.upper.value >= 1)
-            for each in ranges
-        )
-        is_free = not any(
-            each.is_squared or any(each in group for group in self.simplexes) for each in members
-        )
-        if not (ONE in condition.holds.args and is_total and are_shares and is_free):
+        is_total = _sums_a_vector(total) or self._adds_neighbours(total, members)
+        is_new = not any(each in group for each in members for group in self.simplexes)
+        if not (ONE in condition.holds.args and is_total and is_new and all(map(_is_a_share, members))):
             raise NotationError(
                 f"a model cannot keep {condition.source} while it climbs. It can keep positive parameters, "
                 "listed side by side, adding up to 1. Otherwise define one of them from the others with :="
             )
         return members
+
+    def _adds_neighbours(self, total: Term, members: list[Quantity]) -> bool:
+        at = [list(self.parameters).index(each.symbol) for each in members]
+        scalars = add(*(Term("variable", data=each.symbol) for each in members))
+        return total == scalars and 1 < len(at) == at[-1] - at[0] + 1
+
+
+def _sums_a_vector(total: Term) -> bool:
+    """Whether it adds all along a variable's last index, for each value of any others."""
+    if total.op != "sum" or (entry := total.args[0]).op != "variable":
+        return False
+    is_whole = all(each.skips == (0, 0) and not each.shift for each in entry.indices)
+    return is_whole and entry.indices[-1:] == total.indices and len(entry.free) == len(entry.indices)
+
+
+def _is_a_share(parameter: Quantity) -> bool:
+    domain = parameter.symbol.variable.domain
+    is_from_zero = domain.lower is not None and domain.lower.value == 0
+    return is_from_zero and (not domain.upper or domain.upper.value >= 1) and not parameter.is_squared

@@ -11,7 +11,7 @@ from mlebook.fitting import FitError, read_columns
 from mlebook.fitting.errors import listed
 from mlebook.fitting.general.rows import check_rows
 from mlebook.fitting.tables import Column, names_of
-from mlebook.modelling.statement import Quantity, plain_key
+from mlebook.modelling.quantities import Quantity, plain_key
 from mlebook.modelling.terms import as_float
 from mlebook.notation.domains import Domain
 from mlebook.notation.tree import Size
@@ -28,7 +28,7 @@ class Data:
         self.source, self.keys = source, keys
         self.sizes: dict[str, int] = {}
         self._origins: dict[str, str] = {}
-        found = {each: self._find(each) for each in quantities}
+        found = {each: self._find(each, quantities) for each in quantities}
         if absent := [each.key for each, values in found.items() if values is None]:
             has = f" They have the {listed('key', keys)}." if keys else ""
             raise FitError(
@@ -69,33 +69,44 @@ class Data:
 
     def note_stated(self, name: str) -> None:
         """A size may be given as a number, like any other datum."""
-        if isinstance(value := self.get(name), Real):
+        value = self.get(name)
+        if name not in self.sizes and len(shape_of(value)) == 1 and len(set(value)) == 1:
+            (value,) = set(value)  # a frame can hold a constant only as a column
+        if isinstance(value, Real):
             if not (float(value) >= 1 and float(value).is_integer()):
                 raise FitError(f"{name!r} is {value}, but it is a size: a whole number, 1 or more.")
             if self.sizes.setdefault(name, int(float(value))) != value:
                 raise FitError(f"{name!r} is {value}, but {self._origins[name]} makes it {self.sizes[name]}.")
             self._origins.setdefault(name, repr(name))
 
-    def _find(self, quantity: Quantity) -> Any:
+    def _find(self, quantity: Quantity, quantities: Sequence[Quantity]) -> Any:
         """x_{i2} is the key x_2, or else the second column of x."""
         own, places = self.get(quantity.key), quantity.symbol.places
         if own is not None or not any(places) or (family := self.get(quantity.family)) is None:
             return own
-        try:
-            table = family.iloc if hasattr(family, "iloc") else np.asarray(family)
-            if np.ndim(family) == len(places):
-                picks = tuple(place - 1 if place else slice(None) for place in places)
-                return table[picks if picks[1:] else picks[0]]
-        except (IndexError, ValueError):
-            pass
-        return None
+        members = [each.symbol.places for each in quantities if each.family == quantity.family]
+        lengths, shape = [max(axis) for axis in zip(*members, strict=True)], shape_of(family)
+        variable = quantity.symbol.variable
+        for axis, dim in enumerate(variable.lengths, variable.axes):
+            lengths[axis] = dim.size.offset if dim.size and not dim.size.name else 0
+        is_matched = len(shape) == len(places) and all(
+            length in (0, found) and place <= found
+            for length, found, place in zip(lengths, shape, places, strict=True)
+        )
+        if not is_matched:
+            wanted = " × ".join(str(each or "any") for each in lengths)
+            raise FitError(f"{quantity.family!r} has shape {shape}, but the formula reads it as {wanted}.")
+        picks = tuple(place - 1 if place else slice(None) for place in places)
+        return (family.iloc if hasattr(family, "iloc") else np.asarray(family))[
+            picks if picks[1:] else picks[0]
+        ]
 
     def _read(self, quantity: Quantity, source: Any) -> Column:
         key, rank = quantity.key, len(quantity.sizes)
         is_single = np.isscalar(source) or getattr(source, "ndim", 1) == 0
         if rank > 2 and not is_single:
-            source = np.asarray(source)
-            shape, source = source.shape, source.reshape(len(source), -1)
+            shape = shape_of(source)
+            source = np.reshape(source, (shape[0], -1)) if len(shape) > 2 else source
         column = read_columns({key: [np.asarray(source).item()] if is_single else source})[key]
         values = column.values
         if rank == 0 and (values == values.flat[0]).all():  # a frame can hold a constant only as a column
@@ -115,6 +126,11 @@ class Data:
         raise FitError(
             f"{key!r} {found}, but the formula needs {wanted.format(*quantity.sizes)}.", columns=[key]
         )
+
+
+def shape_of(source: Any) -> tuple[int, ...]:
+    """As far as its rows are of one length."""
+    return tuple(source.shape) if hasattr(source, "shape") else np.asarray(source, object).shape
 
 
 def _enforce(quantity: Quantity, column: Column) -> None:

@@ -14,7 +14,7 @@ Env = Mapping[Index, Ix]
 NOWHERE: Place = (None, None)
 MAX_WRITTEN_OUT = 3  # the largest matrix whose inverse and determinant are written out
 _UNFIT = {
-    "unknown": r"has no formula. In `given`, define the function with :=, or say that the name is \in \mathbb{R}",
+    "unknown": r"has no formula. In `given`, define the function with :=, or put the name \in \mathbb{R}",
     "inverse": "is the inverse of a matrix, which a model takes only if diagonal or at most 3 × 3",
     "det": "is a determinant, which a model takes only if diagonal or at most 3 × 3",
     "series": "is a series, which a model cannot add up. Write it in closed form",

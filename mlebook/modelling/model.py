@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Iterable, Iterator, Sequence
+from fractions import Fraction
 from functools import cached_property
 from typing import Any
 
@@ -41,7 +42,7 @@ def model(loglik: str, given: Iterable[str] = (), parameters: Iterable[str] = ()
     if isinstance(parameters, set | frozenset):
         raise TypeError("parameters must be a list, since `coef` follows their order")
     try:
-        return Model(Statement(loglik, lines, names))
+        return Model(loglik, lines, names)
     except NotationError as error:  # the fault is in the formula, so our own frames would only hide it
         raise error.with_traceback(None) from None
 
@@ -49,13 +50,18 @@ def model(loglik: str, given: Iterable[str] = (), parameters: Iterable[str] = ()
 class Model(Displayed):
     """`parameters` and `data` list its keys. It displays as its `derivation`."""
 
-    def __init__(self, statement: Statement) -> None:
+    def __init__(self, loglik: str, given: Sequence[str], parameters: Sequence[str]) -> None:
+        self._arguments = loglik, given, parameters
+        statement = Statement(loglik, given, parameters)
         self._statement, self._constraints = statement, Constraints(statement)
         self.parameters = tuple(each.key for each in statement.parameters)
-        self.data = tuple(each.key for each in statement.data)
+        self.data = tuple(sorted(each.key for each in statement.data))
         self.derivation: ModelDerivation
         self.derivation, entries = prove(Working(statement))
         self._code = Code(statement, entries, self._constraints.fence)
+
+    def __reduce__(self) -> tuple:
+        return Model, self._arguments
 
     def lay_out(self) -> Block:
         return self.derivation.lay_out()
@@ -133,6 +139,9 @@ class Model(Displayed):
             raise FitError(
                 f"Nothing says how large {name} is. Add it to the data, as in {{..., {name!r}: 2}}."
             )
+        for name, domain in statement.sizes.items():
+            if name in data.sizes and Fraction(data.sizes[name]) not in domain:
+                raise FitError(f"The data make {name} = {data.sizes[name]}, which is outside the setting.")
         for each in statement.fixed_places:
             if not 1 <= data.length(each[0]) <= data.length(each[1]):
                 raise FitError(f"The formula uses place {each[0]}, but {each[1]} is {data.length(each[1])}.")

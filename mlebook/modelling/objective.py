@@ -10,9 +10,10 @@ import numpy as np
 from numpy import ndarray as Array
 
 from mlebook.modelling.program import Program
+from mlebook.modelling.quantities import Quantity
 from mlebook.modelling.rows import NotAdditive, RowSums
 from mlebook.modelling.stable import Stabiliser
-from mlebook.modelling.statement import Quantity, Statement
+from mlebook.modelling.statement import Statement
 from mlebook.modelling.terms import Ix, Symbol, Term, whole
 from mlebook.notation.tree import Size
 
@@ -128,7 +129,7 @@ class Objective:
 
 @lru_cache(maxsize=8)
 def _layout(shapes: tuple[tuple[int, ...], ...]) -> tuple[list[Any], list[Any], Array, int]:
-    """The parameters' places in theta; the outputs' in one flat array; the Hessian's there; and its length."""
+    """Places in theta, the outputs' places in one flat array, the Hessian's there, and its length."""
     places, length = _places(shapes)
     pairs = list(combinations_with_replacement(places, 2))
     slots, total = _places([(), *shapes, *(np.shape(first) + np.shape(second) for first, second in pairs)])

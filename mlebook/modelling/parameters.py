@@ -9,8 +9,8 @@ from typing import Any
 import numpy as np
 
 from mlebook.fitting import FitError, Parameter
-from mlebook.modelling.data import Data
-from mlebook.modelling.statement import Quantity, plain_key
+from mlebook.modelling.data import Data, shape_of
+from mlebook.modelling.quantities import Quantity, plain_key
 from mlebook.modelling.terms import Symbol, as_float
 
 Bounds = dict[Symbol, tuple[float, float]]
@@ -60,7 +60,7 @@ def note_sizes(start: Any, parameters: Sequence[Quantity], data: Data) -> None:
     for one in start if isinstance(start, list | tuple) else [start]:
         for key, value in one.items() if isinstance(one, Mapping) else ():
             for each in (each for each in parameters if plain_key(each.key) == plain_key(key)):
-                shape = np.asarray(value, object).shape
+                shape = shape_of(value)
                 for size, length in (
                     zip(each.sizes, shape, strict=True) if len(shape) == len(each.sizes) else ()
                 ):
@@ -73,17 +73,19 @@ def renamed(start: Any, parameters: Sequence[Quantity], data: Data) -> Any:
         return [renamed(each, parameters, data) for each in start]
     if not isinstance(start, Mapping):
         return start
-    found: dict[Any, Any] = {}
-    for key, value in start.items():
-        own = [each for each in parameters if plain_key(each.key) == plain_key(key)]
-        own = own or [
-            each
-            for each in parameters
-            if plain_key(each.family) == plain_key(key) and any(each.symbol.places)
-        ]
-        keys = [name for each in own for name in _row_keys(each, data)] or [key]
-        is_one = np.isscalar(value) or (len(keys) == 1 and not any(each.sizes[1:] for each in own))
-        if not is_one and np.asarray(value, object).shape[:1] != (len(keys),):
-            raise FitError(f"The start of {key!r} needs {len(keys)} members.")
-        found |= dict.fromkeys(keys, value) if is_one else dict(zip(keys, value, strict=True))
-    return found
+    return {
+        name: each for key, value in start.items() for name, each in _members(key, value, parameters, data)
+    }
+
+
+def _members(key: Any, value: Any, parameters: Sequence[Quantity], data: Data) -> list[tuple[Any, Any]]:
+    own = [each for each in parameters if plain_key(each.key) == plain_key(key)]
+    own = own or [
+        each for each in parameters if plain_key(each.family) == plain_key(key) and any(each.symbol.places)
+    ]
+    keys = [name for each in own for name in _row_keys(each, data)] or [key]
+    if np.isscalar(value) or (len(keys) == 1 and not any(each.sizes[1:] for each in own)):
+        return [(name, value) for name in keys]
+    if shape_of(value)[:1] != (len(keys),):
+        raise FitError(f"The start of {key!r} needs {len(keys)} members.")
+    return list(zip(keys, value, strict=True))

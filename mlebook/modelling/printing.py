@@ -75,34 +75,17 @@ class Printer:
         self, scale: Fraction, factors: Mapping[Term, Number], letters: Letters, sides: Sides
     ) -> str:
         """A fraction, then what is too tall or too long to go in it, then any vectors."""
-        arrays = sorted(
-            (each for each in factors if any(sides.of(each))), key=lambda each: not sides.of(each).row
-        )
-        if any(factors[each] != 1 for each in arrays) or sum(
-            sum(map(bool, sides.of(e))) for e in arrays
-        ) > sum(map(bool, sides)):
-            raise NoArray
-        if falling := [each for each, power in factors.items() if each.op == "exp" and power < 0]:
-            flipped = {Term("exp", each.args[0] * factors[each]): 1 for each in falling}
-            rest = {each: power for each, power in factors.items() if each not in falling}
-            factors = rest | {each: rest.get(each, 0) + 1 for each in flipped}
+        arrays, factors = _arrays(factors, sides), _with_exponentials_above(factors)
         scalars = sorted((each for each in factors if each not in arrays), key=_rank)
         above = {each: self._raised(each, factors[each], letters) for each in scalars if factors[each] > 0}
         below = {each: self._raised(each, -factors[each], letters) for each in scalars if factors[each] < 0}
-        is_fraction = bool(below) or scale.denominator > 1
-        beside = [
-            each for each, text in above.items() if not is_fraction or _is_tall(text) or each.op == "log"
-        ]
-        if below and len(above) == 1 and all(each.op in ("exp", "power", "Phi", "phi") for each in above):
-            beside = []  # or the top would be a bare 1
-        after = [(each, above.pop(each)) for each in beside]
-        after += [(each, self._factor(each, letters, sides.of(each))) for each in arrays]
-        if is_fraction:
-            top = self._line(scale.numerator, above, factors, letters)
-            front = rf"\frac{{{top}}}{{{self._line(scale.denominator, below, factors, letters)}}}"
-        else:
-            front = str(scale) * (scale != 1)
-        return _joined(front, after)
+        last = [(each, self._factor(each, letters, sides.of(each))) for each in arrays]
+        if not below and scale.denominator == 1:
+            return _joined(str(scale) * (scale != 1), [*above.items(), *last])
+        beside = [(each, above.pop(each)) for each in _beside_a_fraction(above, bool(below))]
+        top = self._line(scale.numerator, above, factors, letters)
+        bottom = self._line(scale.denominator, below, factors, letters)
+        return _joined(rf"\frac{{{top}}}{{{bottom}}}", [*beside, *last])
 
     def _line(
         self, scale: int, texts: dict[Term, str], factors: Mapping[Term, Number], letters: Letters
@@ -181,7 +164,8 @@ class Printer:
                 return f"{self._factor(first - 1, letters)}!"
             case "holds":
                 return f"{inner} {_RELATIONS.get(term.data, term.data)} {self.text(term.args[1], letters)}"
-        name = r"\psi" + "'" * term.data if term.op == "polygamma" else _FUNCTIONS.get(term.op, self.bell)
+        digamma = r"\operatorname{digamma}" if r"\psi" in self.own else r"\psi"
+        name = digamma + "'" * term.data if term.op == "polygamma" else _FUNCTIONS.get(term.op, self.bell)
         return name + bracketed(inner)
 
     @staticmethod
@@ -270,6 +254,30 @@ class Printer:
             text = name.at(_script(script))
             text = f"({text})_{_braced(_script(inner))}" if inner else text
         return _transposed(text) if is_transposed else text
+
+
+def _arrays(factors: Mapping[Term, Number], sides: Sides) -> list[Term]:
+    """The one factor that runs down, and then the one that runs across."""
+    found = [each for each in factors if any(sides.of(each))]
+    runs = [index for each in found for index in sides.of(each) if index]
+    if len(runs) > len(set(runs)) or any(factors[each] != 1 for each in found):
+        raise NoArray
+    return sorted(found, key=lambda each: not sides.of(each).row)
+
+
+def _with_exponentials_above(factors: Mapping[Term, Number]) -> dict[Term, Number]:
+    found: dict[Term, Number] = {}
+    for base, power in factors.items():
+        if base.op == "exp" and power < 0:
+            base, power = Term("exp", base.args[0] * power), 1
+        found[base] = found.get(base, 0) + power
+    return found
+
+
+def _beside_a_fraction(above: Mapping[Term, str], has_bottom: bool) -> list[Term]:
+    if has_bottom and len(above) == 1 and next(iter(above)).op in ("exp", "power", "Phi", "phi"):
+        return []  # or the top would be a bare 1
+    return [each for each, text in above.items() if _is_tall(text) or each.op == "log"]
 
 
 def _rank(term: Term) -> tuple[int, ...]:

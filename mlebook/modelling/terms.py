@@ -188,15 +188,22 @@ def product(factors: Iterable[tuple[Term, Number]], coefficient: Number = 1) -> 
         scale, rest = _content(factor) if is_whole else (1, factor)
         coefficient *= Fraction(scale) ** int(exponent) if scale != 1 else 1
         for base, power in rest.factors.items() if is_whole or rest == ONE else [(rest, 1)]:
-            if base.is_sum and base not in parts and (power * exponent).denominator == 1:
-                opposite = Term("add", parts={each: -c for each, c in base.parts.items()})
-                if opposite in parts:
-                    base, coefficient = opposite, coefficient * (-1) ** int(power * exponent % 2)
+            if base not in parts and (power * exponent).denominator == 1 and _opposite(base) in parts:
+                base, coefficient = _opposite(base), coefficient * (-1) ** int(power * exponent % 2)
             parts[base] = parts.get(base, 0) + power * exponent
+    return _collected(parts, coefficient)
+
+
+def _collected(parts: dict[Term, Number], coefficient: Number) -> Term:
     parts = {base: 1 if base.op == "delta" else power for base, power in parts.items() if power}
     if any(_has_become_whole(base, power) for base, power in parts.items()):
         return product(parts.items(), coefficient)
     return _times(coefficient, next(iter(parts)) if list(parts.values()) == [1] else Term("mul", parts=parts))
+
+
+def _opposite(term: Term) -> Term:
+    """b - a for a - b. Anything else is left as it is."""
+    return Term("add", parts={each: -c for each, c in term.parts.items()}) if term.is_sum else term
 
 
 def _has_become_whole(base: Term, power: Number) -> bool:

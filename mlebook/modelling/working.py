@@ -9,7 +9,8 @@ from mlebook.book.library import WrittenStep
 from mlebook.modelling.calculus import By, Calculus
 from mlebook.modelling.logs import with_logs_split
 from mlebook.modelling.printing import SCALAR, NoArray, Printer, Sides
-from mlebook.modelling.statement import Quantity, Statement
+from mlebook.modelling.quantities import Quantity
+from mlebook.modelling.statement import Statement
 from mlebook.modelling.terms import ONE, ZERO, Ix, Symbol, Term, renumbered
 from mlebook.modelling.tidying import Tidier
 from mlebook.notation.tree import Size
@@ -42,7 +43,8 @@ class Working:
         )
         self.terms: list[Term] = []
         self.lines = [self._line(loglik, (), "log-likelihood", self._opening(loglik))]
-        self.lines += [*self._chain_rule(loglik), *self._derivatives(loglik)]
+        self.lines += self._chain_rule(loglik)
+        self.lines += list(self._derivatives(loglik, len(self.lines)))
         self.given = [*((line, "") for line in statement.given), *self._additions()]
 
     def _opening(self, loglik: Term) -> str:
@@ -68,24 +70,37 @@ class Working:
             for at, (name, by, slope) in enumerate(found if len(found) <= MOST_PARTS else [], 1)
         ]
 
-    def _derivatives(self, loglik: Term) -> Iterator[Line]:
+    def _derivatives(self, loglik: Term, before: int) -> Iterator[Line]:
+        """`before` lines precede these."""
         slopes, tidy, slope = {}, self.calculus.tidy, self.calculus.slope
-        for each in self.statement.parameters:
+        for number, each in enumerate(self.statement.parameters, before + 1):
             by = By(each.symbol, each.indices(), each.is_squared)
-            slopes[each] = by, tidy(slope(loglik, by))
-            reason = (
-                f"The gradient: differentiate by ${self._whole(by)}$, with any other parameter held fixed."
-            )
-            yield self._line(slopes[each][1], (by,), f"gradient-{each.key}", reason)
+            slopes[each] = by, (term := tidy(slope(loglik, by))), number
+            reason = f"The gradient: differentiate step 1 by ${self._whole(by)}$.{self._news(term, loglik)}"
+            yield self._line(term, (by,), f"gradient-{each.key}", reason)
         for first, second in combinations_with_replacement(self.statement.parameters, 2):
-            before, term = slopes[first]
-            by = By(second.symbol, second.indices(before.indices), second.is_squared)
-            again = "again" if first is second else f"by ${self._whole(by)}$"
-            reason = f"The Hessian: differentiate the slope in ${self._whole(before)}$ {again}."
+            earlier, term, number = slopes[first]
+            by = By(second.symbol, second.indices(earlier.indices), second.is_squared)
             short = self.calculus.bend_of_a_weight(loglik, by) if first is second else None
-            yield self._line(
-                short or tidy(slope(term, by)), (before, by), f"hessian-{first.key}-{second.key}", reason
-            )
+            reason = f"The Hessian: differentiate step {number} by ${self._whole(by, earlier)}$."
+            label = f"hessian-{first.key}-{second.key}"
+            yield self._line(short or tidy(slope(term, by)), (earlier, by), label, reason)
+
+    def _news(self, term: Term, loglik: Term) -> str:
+        """A sentence on each kind of part that appears here for the first time."""
+
+        def kinds(*terms: Term) -> set[str]:
+            shares = {each.data for each in self.calculus.shares.values()}
+            parts = (part for each in terms for part in each.walk())
+            return {"share" if part.op == "named" and part.data in shares else part.op for part in parts}
+
+        new = kinds(term) - kinds(loglik, *self.terms)
+        rules = {
+            "share": " The log of a sum has the mean slope of its terms' logs, weighted by their shares.",
+            "polygamma": r" The slope of $\log \Gamma$ is the digamma function.",
+            "phi": rf" The slope of $\Phi$ is ${self.printer.bell}$.",
+        }
+        return "".join(rule for kind, rule in rules.items() if kind in new)
 
     def _line(
         self, term: Term, by: tuple[By, ...], label: str, reason: str, part: Term | None = None
@@ -125,11 +140,11 @@ class Working:
         own = Sides(by.indices[-1]) if by.indices and by.indices[-1] in sides else SCALAR
         return self.printer.variable(by.symbol, by.indices, letters, own) + "^2" * by.is_squared
 
-    def _whole(self, by: By) -> str:
-        sides = Sides(by.indices[-1]) if _is_vector(by) else SCALAR
-        return self._name(
-            by, self.printer.lettered([each for each in by.indices if each not in sides]), sides
-        )
+    def _whole(self, by: By, *earlier: By) -> str:
+        """Its name in a reason, with the letters that its step will have."""
+        vectors = [each.indices[-1] for each in (*earlier, by) if _is_vector(each)]
+        indices = [index for each in (*earlier, by) for index in each.indices if index not in vectors]
+        return self._name(by, self.printer.lettered(indices), Sides(*vectors))
 
     def _additions(self) -> Iterator[tuple[str, str]]:
         """What the lines need beyond the user's setting."""
