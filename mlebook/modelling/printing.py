@@ -13,6 +13,7 @@ Letters = Mapping[Ix, str]  # of the indices that are in force
 _RELATIONS = {"!=": r"\ne", "<=": r"\le", ">=": r"\ge"}
 _FUNCTIONS = {"gamma": r"\Gamma", "Phi": r"\Phi", "sin": r"\sin", "cos": r"\cos", "arctan": r"\arctan"}
 _TALL = (r"\frac", r"\sum", r"\prod", r"\begin")
+_LONG = 90  # characters of LaTeX
 _ORDER = ["pi", "size", "variable", "index", "delta", "named", "add", "mul", "power", "exp"]
 
 
@@ -199,7 +200,7 @@ class Printer:
         inside = {**others, index: self.lettered([spare := index._replace(number=-2)], letters)[spare]}
         text = self.text(body, inside, sides)
         if body.is_sum or text.startswith("-"):
-            text = rf"\left[ {text} \right]" if "(" in text or _is_tall(text) else f"({text})"
+            text = bracketed(text, "[]" if "(" in text or _is_tall(text) else "()")
         if term.op == "greatest":
             return rf"\max_{inside[index]} {text}"
         last = Size(index.size.name, index.size.offset - index.skips[1])
@@ -317,8 +318,13 @@ def _closes_at_end(fraction: str) -> bool:
     return False
 
 
-def bracketed(text: str) -> str:
-    return rf"\left( {text} \right)" if _is_tall(text) else f"({text})"
+def bracketed(text: str, pair: str = "()") -> str:
+    r"""A long one has a fixed size, since no line can break between \left and \right."""
+    if not _is_tall(text):
+        return f"{pair[0]}{text}{pair[1]}"
+    size = r"\Bigg" if r"\left" in text or r"\bigg" in text else r"\bigg"
+    left, right = (size + "l", size + "r") if len(text) > _LONG else (r"\left", r"\right")
+    return f"{left}{pair[0]} {text} {right}{pair[1]}"
 
 
 def _transposed(text: str) -> str:

@@ -45,6 +45,8 @@ class Tidier:
     def _tidy(self, term: Term) -> Term:
         if term.op == "sum":
             return self._summed(term.indices[0], term.args[0])
+        if term.op == "mul" and not self._has_total(term) and (inside := _cancelled(term)) is not term:
+            return self(inside)
         if term.op == "mul":  # a denominator, or a square, stays as the user wrote it
             term = product((self(base) if power == 1 else base, power) for base, power in term.parts.items())
         elif term.op in ("add", "when"):
@@ -104,6 +106,15 @@ def _separated(body: Term, index: Ix) -> list[Term]:
 
     scale, rest = body.scaled
     return [each * scale for each in expanded(rest, has_delta).terms]
+
+
+def _cancelled(term: Term) -> Term:
+    """r (1 / r - a) as 1 - r a."""
+    for bracket in (base for base, power in term.parts.items() if power == 1 and base.is_sum):
+        for base in (base for base, power in term.parts.items() if power == 1 and base.op == "variable"):
+            if min(each.factors.get(base, 0) for each in bracket.args) == -1:
+                return term / bracket / base * add(*(each * base for each in bracket.terms))
+    return term
 
 
 def _is_complement(pair: Term) -> bool:

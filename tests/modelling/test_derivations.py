@@ -33,7 +33,7 @@ def test_it_displays_and_its_export_can_be_checked(tmp_path):
     assert repr(model) == "<Model of beta, r for data x, y: proved>"
     (handout := tmp_path / "handout.tex").write_text(model.derivation.latex(), encoding="utf-8")
     report = mlebook.check_files([handout])
-    assert report and len(report.findings) == len(model.derivation.steps)
+    assert report and sum(each.step is not None for each in report.findings) == len(model.derivation.steps)
 
 
 def test_a_slip_in_a_derivative_is_caught_and_never_fitted(monkeypatch):

@@ -133,7 +133,7 @@ FRAME = pd.DataFrame({"t": [3.0, 5, 2, 8], "c": [1, 1, 1, 0]}, index=list("abcd"
 )
 def test_data_that_cannot_be_fitted_say_why(name, data, message):
     with pytest.raises(mlebook.FitError, match=re.escape(message)):
-        built(name).fit(data, allow_unproved=True)
+        built(name).fit(data)
 
 
 def test_a_hypothesis_about_a_size_is_enforced():
@@ -191,7 +191,7 @@ def test_a_model_and_its_fit_can_be_pickled():
 def test_extra_memory_is_below_twice_the_data(name):
     model, data = built(name), drawn(name, 60_000)
     tracemalloc.start()
-    model.fit(data, allow_unproved=True)
+    model.fit(data)
     peak = tracemalloc.get_traced_memory()[1]
     tracemalloc.stop()
     assert peak < 2 * sum(np.asarray(each).nbytes for each in data.values())

@@ -8,7 +8,6 @@ import mlebook
 from tests.modelling.zoo import ZOO, built
 
 SIMPLEX = {"many-bells": [0, 1], "blood-groups": [0, 1, 2]}
-BEYOND_THE_PROVER = {"beta-binomial", "beta-regression", "inflated-by-indicator", "autoregression"}
 pytestmark = pytest.mark.filterwarnings("ignore:divide by zero")  # the optimiser silences it, but is not here
 
 
@@ -32,7 +31,7 @@ def functions(name, data):
     return likelihood, {key: np.asarray(column.values, float) for key, column in columns.items()}
 
 
-@pytest.mark.parametrize("name", [name for name in ZOO if name not in BEYOND_THE_PROVER])
+@pytest.mark.parametrize("name", ZOO)
 def test_every_line_is_proved(name):
     assert [step.claim for step in built(name).derivation.steps if step.verdict != "proved"] == []
 
@@ -67,7 +66,7 @@ def test_the_code_agrees_with_finite_differences(name):
 @pytest.mark.parametrize("name", ZOO)
 def test_a_fit_with_no_start_is_the_maximum_with_its_curvature(name):
     case, data = ZOO[name], drawn(name)
-    fit = built(name).fit(data, allow_unproved=True)
+    fit = built(name).fit(data)
 
     def loglik(theta):
         return case.reference(theta, **data).sum()
