@@ -1,8 +1,8 @@
 """Time `model.fit` beside statsmodels' GenericLikelihoodModel and scipy.optimize.minimize.
 
-usage: python benchmarks/models.py [MODEL...] [--rows 300 30000 300000]
+usage: OPENBLAS_NUM_THREADS=1 python benchmarks/models.py [MODEL...] [--rows 300 30000 300000]
 
-All three get the same rough start. The peers get a NumPy log-likelihood in free coordinates, with its
+Times are processor time. All three get the same rough start. The peers get NumPy in free coordinates, with
 constants dropped. Each is timed with its quickest method and loosest tolerance that end within 0.01 standard
 errors of the maximum, and with standard errors from a numerical Hessian.
 """
@@ -194,9 +194,9 @@ PEERS = {
 
 
 def seconds(run: Callable[[], Any]) -> float:
-    start = time.perf_counter()
+    start = time.process_time()
     run()
-    return time.perf_counter() - start
+    return time.process_time() - start
 
 
 def arrivals(
@@ -209,11 +209,11 @@ def arrivals(
     for method in methods:
         for run in (partial(peer, case, data, method, tolerance) for tolerance in TOLERANCES):
             try:
-                start, error = time.perf_counter(), abs((run() - fit.coef) / fit.stderr).max()
+                start, error = time.process_time(), abs((run() - fit.coef) / fit.stderr).max()
             except (ValueError, np.linalg.LinAlgError):
                 break
             if error < 0.01:
-                yield time.perf_counter() - start, method, run
+                yield time.process_time() - start, method, run
             if not 0.01 <= error < 30:
                 break
 
