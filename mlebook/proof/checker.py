@@ -77,15 +77,22 @@ class Hearing:
             how = str(error) if isinstance(error, CheckerBug) else type(error).__name__
             return replace(self.step, message=f"The checker failed on this step ({how}); please report it.")
 
+    def _first_trial(self, is_closed: bool) -> Trial | None:
+        link, is_open = self._link, self._provisos.setting.is_open
+        if is_open and link.proposed and (declared := self._provisos.attempt(*link.proposed.values())):
+            return declared
+        samples = QUICK if is_open and not is_closed else SAMPLES
+        findings = examine_all(link.problems, samples, is_open) or _other_direction(link)
+        return Trial((), link, findings) if findings else None
+
     def _judged(self, is_closed: bool) -> Step:
         step, link, setting = self.step, self._link, self._provisos.setting
-        samples = QUICK if setting.is_open and not is_closed else SAMPLES
-        if not (findings := examine_all(link.problems, samples, setting.is_open) or _other_direction(link)):
+        if not (first := self._first_trial(is_closed)):
             if link.problem.premises and Search(replace(link.problem, premises=())).has_example():
                 return replace(step, message=_VACUOUS)
             raise _contradiction(link, setting)
-        first = Trial((), link, findings)
-        if first.holds:
+        findings = first.findings
+        if first.holds and not first.lines:
             return replace(step, verdict=Verdict.PROVED)
         is_sure = is_closed and not (link.doubts or link.proposed or self._provisos.hints)
         if findings.failure and is_sure and _breaks_every_reading(link):
@@ -147,7 +154,7 @@ def _refuted(step: Step, findings: Findings, diagnosis: str) -> Step:
     values = point_text(failure.point, problem.names()) | {
         index.letter: str(at) for index, at in failure.indices.items()
     }
-    about = getattr(failure, "about", "") or problem.about
+    about = failure.about or problem.about
     if problem.premises and not about:
         premises = " and ".join(f"${each.source}$" for each in problem.premises)
         about = f"The values below satisfy {premises}, but not ${problem.claim.source}$."

@@ -71,7 +71,8 @@ def _share_structure(problem: Problem) -> bool:
     if problem.premises:
         before = (side for each in problem.premises for side in (each.left, each.right))
         return bool(_names(claim.left, claim.right) & _names(*before))
-    return bool(_names(claim.left) & _names(claim.right))
+    left, right = _names(claim.left), _names(claim.right)
+    return bool(left & right) and min(len(left - right), len(right - left)) < 2
 
 
 def _mended(edit: Edit, places: Sequence[Syntax], problem: Problem) -> Problem | None:
