@@ -11,6 +11,7 @@ from mlebook.notation import NotationError
 from mlebook.notation.links import AS_A_NUMBER
 from mlebook.proof import Step, Verdict
 from mlebook.proof.checker import Hearing
+from mlebook.proof.provisos import Allowance
 
 
 class Judge:
@@ -41,10 +42,12 @@ class Judge:
         if direct.holds:
             self._identities.add(task)
             return direct.step
-        heard = []
+        heard, allowance = [], Allowance()
         for route in filter(self._is_worth_trying, task.routes):
+            if allowance.is_spent:
+                break
             with suppress(NotationError):
-                heard.append((route, hearing := _hear(route)))
+                heard.append((route, hearing := _hear(route, allowance=allowance)))
                 if hearing.holds:
                     return self._followed(direct.step, route, hearing.step)
         places = (task.claim.left, task.claim.right)
@@ -102,10 +105,12 @@ class Judge:
         )
 
 
-def _hear(task: Task | Route, is_closed: bool = False) -> Hearing:
+def _hear(task: Task | Route, is_closed: bool = False, allowance: Allowance | None = None) -> Hearing:
     setting = setting_of(task.entries)
     (link,) = setting.read([task.claim])
-    return Hearing(link, setting, [each.statement for each in task.hints], is_closed and not link.undeclared)
+    return Hearing(
+        link, setting, [each.statement for each in task.hints], is_closed and not link.undeclared, allowance
+    )
 
 
 def _cited(route: Route) -> str:

@@ -12,7 +12,7 @@ from mlebook.proof.findings import SAMPLES, CheckerBug, Findings, examine, exami
 from mlebook.proof.numeric.arithmetic import PRECISION_LOCK
 from mlebook.proof.numeric.report import point_text, sides_text
 from mlebook.proof.numeric.search import Search
-from mlebook.proof.provisos import QUICK, Line, Provisos, Trial
+from mlebook.proof.provisos import QUICK, Allowance, Line, Provisos, Trial
 from mlebook.proof.results import Counterexample, Result, Step, Verdict
 from mlebook.proof.slips import near_miss
 
@@ -43,10 +43,15 @@ class Hearing:
     """One step, judged. Unless it `is_closed`, it is refuted only once `as_slip` finds a repair."""
 
     def __init__(
-        self, link: Link, setting: Setting, hints: Sequence[Line] = (), is_closed: bool = True
+        self,
+        link: Link,
+        setting: Setting,
+        hints: Sequence[Line] = (),
+        is_closed: bool = True,
+        allowance: Allowance | None = None,
     ) -> None:
         claim = link.claim
-        self._link, self._provisos = link, Provisos(claim, setting, hints)
+        self._link, self._provisos = link, Provisos(claim, setting, hints, allowance=allowance or Allowance())
         self._trial: Trial | None = None  # the fullest setting that was tried, if none gave a verdict
         self.step = Step(
             claim.left.source,
@@ -83,7 +88,10 @@ class Hearing:
             return declared
         samples = QUICK if is_open and not is_closed else SAMPLES
         findings = examine_all(link.problems, samples, is_open) or _other_direction(link)
-        return Trial((), link, findings) if findings else None
+        if not findings:
+            return None
+        self._provisos.allowance.charge(findings)
+        return Trial((), link, findings)
 
     def _judged(self, is_closed: bool) -> Step:
         step, link, setting = self.step, self._link, self._provisos.setting

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 
 from mlebook.notation.tree import Problem
 from mlebook.proof.numeric.ordinary import ordinary_failure
-from mlebook.proof.numeric.search import Failure, Search
+from mlebook.proof.numeric.search import STEPS, Failure, Search
 from mlebook.proof.symbolic.kernel import WORK, Attempt, prove
 
 FIRST_LOOK = 2  # points tried before the prover starts
@@ -32,13 +32,16 @@ class Findings:
         return self.attempt.proved and bool(self.failure or self.search.undefined)
 
 
-def examine(problem: Problem, work_if_refuted: int = WORK // 50, samples: int = SAMPLES) -> Findings | None:
+def examine(
+    problem: Problem, work_if_refuted: int = WORK // 50, samples: int = SAMPLES, steps: int = STEPS
+) -> Findings | None:
     """None if no values are found that satisfy the setting, so that nothing is proved vacuously."""
-    search = Search(problem)
+    search = Search(problem, steps)
     failure = search.run(FIRST_LOOK)
     if not search.witnesses:
         return None
     attempt = prove(problem, work_if_refuted if failure else WORK)
+    search.steps = STEPS if attempt.proved else steps
     samples = CROSS_CHECKS if attempt.proved else samples // 4 if attempt.needs else samples
     return Findings(problem, attempt, search, failure or search.run(samples, is_aimed=True))
 
@@ -53,11 +56,11 @@ def examine_all(
     problems: tuple[Problem, ...], samples: int = SAMPLES, is_open: bool = False
 ) -> Findings | None:
     """The findings that decide a step: those of a problem that fails, or else of one that is not proved."""
-    found = []
+    found, steps = [], STEPS // 4 if is_open and samples < SAMPLES else STEPS
     for problem in problems:
         # No sign or range can save a step that fails at ordinary values, as many in a document do.
         findings = _plainly_false(problem) if is_open else None
-        if not (findings := findings or examine(problem, samples=samples)):
+        if not (findings := findings or examine(problem, samples=samples, steps=steps)):
             return None
         if findings.is_conflict:
             how = "refuted" if findings.failure else "found undefined"

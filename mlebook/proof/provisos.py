@@ -3,7 +3,7 @@
 import re
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import partial
 
 from mlebook.notation import Link, NotationError, Setting
@@ -35,6 +35,22 @@ class Trial:
         return [line for line in lines if line.replace(r"\ne 0", "> 0") not in set(lines) - {line}]
 
 
+@dataclass
+class Allowance:
+    """The work left for one step's trials. It is counted and not timed, so every machine gives one verdict."""
+
+    units: float = 2_000
+
+    @property
+    def is_spent(self) -> bool:
+        return self.units <= 0
+
+    def charge(self, findings: Findings) -> None:
+        nodes = findings.problem.nodes()
+        size = len(nodes) + 15 * sum(node.op in ("inverse", "det") for node in nodes)
+        self.units -= size / 4 if findings.is_ordinary_failure else size
+
+
 @dataclass(frozen=True)
 class Provisos:
     """The search for what one claim lacks. `hints` are lines that the prose suggests."""
@@ -43,8 +59,11 @@ class Provisos:
     setting: Setting
     hints: Sequence[Line] = ()
     mend: Callable[[Problem], Problem | None] = lambda problem: problem  # a repair, made in each reading
+    allowance: Allowance = field(default_factory=Allowance)
 
     def attempt(self, *lines: Line) -> Trial | None:
+        if self.allowance.is_spent:
+            return None
         with suppress(NotationError):
             (link,) = self.setting.including(lines).read([self.claim])
             if link.proposed and not set(link.proposed.values()) & set(lines):
@@ -53,6 +72,7 @@ class Provisos:
             if len(problems) == len(link.problems) and (
                 findings := examine_all(problems, QUICK, self.setting.is_open)
             ):
+                self.allowance.charge(findings)
                 return Trial(tuple(dict.fromkeys(lines)), link, findings)
         return None
 

@@ -22,11 +22,11 @@ from mlebook.proof.numeric.evaluation import Budget, OutOfSteps
 from mlebook.proof.numeric.evaluator import Evaluator
 from mlebook.proof.numeric.ordinary import ordinary_failure
 from mlebook.proof.numeric.search import Failure, Search
-from mlebook.proof.provisos import Provisos, Trial
+from mlebook.proof.provisos import Allowance, Provisos, Trial
 
 MAX_EDITS = 4_000
 MAX_TRIALS = 4
-STEPS = 60_000
+STEPS = 30_000
 PRECISION = 80
 TOLERANCE = 1e-7  # relative; a rough quadrature must meet it
 _FAULTS = (Misfit, a.Undefined, a.TooHard, KeyError)  # a change may leave an index unbound
@@ -46,10 +46,11 @@ def near_miss(trial: Trial, provisos: Provisos, places: Sequence[Syntax]) -> Sli
     problem = trial.findings.problem
     if problem.claim.relation != "=" or len(trial.link.problems) > 1 or not _share_structure(problem):
         return None
+    allowance = Allowance()
     for edit in sorted(_likely(trial.findings, places), key=partial(_rank, problem)):
-        mended = replace(provisos, mend=partial(_mended, edit, places))
+        mended = replace(provisos, mend=partial(_mended, edit, places), allowance=allowance)
         if (again := mended.attempt(*trial.lines)) and (again := mended.best(again)).holds:
-            original = provisos.attempt(*again.lines)
+            original = replace(provisos, allowance=Allowance()).attempt(*again.lines)
             if original and original.findings.failure:
                 return Slip(original.findings, edit.text, again.provided, _is_constant(edit, problem))
     return None
@@ -141,6 +142,8 @@ def _is_excusable(edit: Edit, problem: Problem) -> bool:
     if not piece or piece.op == "sum" and not piece.free:
         return False
     if edit.role == "name":
+        if edit.site.above and edit.site.above[-1].op == "expectation":  # a mean may go by any name
+            return True
         other = claim.left if edit.site.side == "right" else claim.right
         others = [other, *(side for each in problem.premises for side in (each.left, each.right))]
         sources = {part.source for each in others for part in each.walk()}

@@ -40,6 +40,7 @@ def test_a_near_miss_is_refuted_with_its_repair(claim, repair):
     [
         r"\phi = 1",
         "b_n = b_0 + n",
+        r"E[(X - m)^2] = E[(X - E[X])^2]",
         r"\sum_i (a_i + r_i)^2 = \sum_i a_i^2 + \sum_i r_i^2 + 0",
         r"c \sum_j y_j + d = c + d",
         r"\frac{k}{\theta} - n = \frac{k}{\hat\theta} - n",
