@@ -37,7 +37,7 @@ class Trial:
 
 @dataclass
 class Allowance:
-    """The work left for one step's trials. It is counted and not timed, so every machine gives one verdict."""
+    """The work left for one step's trials. It is counted, not timed, so every machine agrees."""
 
     units: float = 2_000
 
