@@ -87,10 +87,11 @@ def test_a_chain_has_one_step_for_each_link_and_the_worst_verdict():
     assert [check(each.claim, SUMS).verdict for each in result.steps] == ["proved", "undecided", "refuted"]
 
 
-def test_a_prover_that_contradicts_the_evaluator_raises(monkeypatch):
+def test_a_prover_that_contradicts_the_evaluator_is_reported(monkeypatch):
     monkeypatch.setattr(findings, "prove", lambda *_: Attempt(proved=True))
-    with pytest.raises(findings.CheckerBug):
-        check("c = 2c")
+    found = step("c = 2c")
+    assert found.verdict == "undecided"
+    assert "both proved and refuted" in found.message
 
 
 def test_agreement_of_samples_alone_never_proves(monkeypatch):

@@ -34,8 +34,9 @@ def test_outcome(case):
 )
 def test_the_cross_check_visits_zeros_and_counts_undefined_points(claim, monkeypatch):
     monkeypatch.setattr(findings, "prove", lambda *_: Attempt(proved=True))
-    with pytest.raises(findings.CheckerBug):
-        check(claim, [r"a, b \in \mathbb{R}"])
+    (step,) = check(claim, [r"a, b \in \mathbb{R}"]).steps
+    assert step.verdict == "undecided"
+    assert "both proved and" in step.message
 
 
 def test_a_failure_inside_one_step_is_reported_as_undecided(monkeypatch):
