@@ -12,7 +12,7 @@ from mlebook.latex.syntax import Syntax
 from mlebook.latex.tokens import labels, references
 from mlebook.notation import forms, rewriting
 from mlebook.notation.claims import Claim
-from mlebook.notation.statements import Assume, Define
+from mlebook.notation.statements import Assume, Define, Statement
 
 KEPT = 3  # equations with one left side
 MAX_USED = 4
@@ -143,6 +143,7 @@ class Argument:
                 entries, hints = self._context.needed(new, *new.conditions)
                 is_next = equation.age + 1 == self._context.age
                 may_refute = equation.part == self.part and (is_next or cued.is_solved or cued.is_optimum)
+                may_refute &= _is_being_solved(premise) and not rewriting.is_derivative(claim.left)
                 yield Route(new, tuple(entries), tuple(hints), (equation,), False, may_refute)
 
     def _stationary(self, claim: Claim, cued: Cued) -> Iterator[tuple[Syntax, Equation]]:
@@ -154,6 +155,12 @@ class Argument:
                 if variable.kind == "name" and variable.value.plain == item.value.plain:
                     score = rewriting.set_to_zero(entry.statement.left, variable)
                     yield variable, Equation(score, (), self.part, entry.place, entry.age)
+
+
+def _is_being_solved(equation: Statement) -> bool:
+    """Whether it is a condition on its names, and not the formula of a name or a derivative."""
+    is_formula = forms.name_of(equation.left) or rewriting.is_derivative(equation.left)
+    return forms.is_zero(equation.right) or not is_formula
 
 
 def _plain(names: set[Name]) -> set[Name]:

@@ -256,8 +256,8 @@ def _note_what_varies(
     for target, _ in seen:
         names.guesses.differentiate_by(target.name)
         own = {name for name in labelled if target.name in name.labels} | unknowns
-        if alone and not any(each.name == alone for each in variables_in(target.whole)):
-            own.add(alone)
+        own |= {alone} if alone else set()
+        own -= {each.name for each in variables_in(target.whole)}  # it is defined in terms of these
         others = (name for name in own if (name.stem, name.upper) != (target.name.stem, target.name.upper))
         names.guesses.follow(sorted(others, key=str), target.name, is_total)
 

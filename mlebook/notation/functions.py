@@ -122,7 +122,8 @@ class Functions(dict[Name, list[Definition]]):
             else:
                 bare.add(name.value)
         found = survey(Statement(side, "", side) for side in rows)
-        counters = found.running.union(*found.subscripts.values(), *found.superscripts.values()) - {Name("t")}
+        counters = found.running.union(*found.subscripts.values(), *found.superscripts.values())
+        counters &= known.letters - {Name("t")}
         for letter, head in called:
             if (
                 letter not in bare

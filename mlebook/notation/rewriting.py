@@ -47,6 +47,14 @@ def _stands_alone(items: tuple[Syntax, ...], start: int, stop: int) -> bool:
     return ends and (not before or (before.kind != "function" and before.value not in (*_DIFFERENTIALS, "/")))
 
 
+def is_derivative(side: Syntax) -> bool:
+    first = side.children[0]
+    mark = first.children[1].children[0] if first.kind == "frac" else first
+    return mark.value in (*_DIFFERENTIALS, r"\nabla") or (
+        first.script("'") is not None and len(side.children) == 2
+    )
+
+
 def variable_of(side: Syntax) -> Syntax | None:
     """The name by which a side is a first derivative, if it is one."""
     first, *rest = side.children

@@ -88,6 +88,11 @@ def test_each_row_of_a_solution_follows_from_the_last():
     assert last(rows % "+").verdict == "refuted"
 
 
+def test_setting_a_slope_to_zero_does_not_have_to_follow_from_the_curvature():
+    text = r"So $$\frac{d^2 L(m)}{dm^2} = -\frac{n}{v}$$ and we solve $$\frac{d L(\hat m)}{dm} = 0$$"
+    assert last(text).verdict == "undecided"
+
+
 def test_a_macro_that_uses_internals_costs_only_itself():
     macros = r"\makeatletter \def\norm{\@ifstar\norm@a\norm@b} \def\norm@a#1{|#1|} \makeatother"
     macros += r"\newcommand{\two}{2}"

@@ -94,10 +94,9 @@ def test_different_trees_are_told_apart(one, other):
         (r"\lVert v a \|v\| \rVert", r"\lVert v a \lVert v \rVert \rVert"),
         (r"I_D (v + v)", r"(I_D) (v + v)"),
         (r"\operatorname{tr}(A) - tr\Big( A \Big)", "tr(A) - tr(A)"),
-        pytest.param(
+        (
             r"\left\{ \begin{vmatrix} a \end{vmatrix} \right\}",
             r"\begin{vmatrix} a \end{vmatrix}",
-            marks=pytest.mark.xfail(strict=True, reason="the brace is taken to open cases"),
         ),
     ],
 )

@@ -9,12 +9,6 @@ from pathlib import Path
 from typing import NamedTuple
 
 CASES = Path(__file__).parent / "cases"
-# The files hold the right outcome of these, which the checker does not give yet.
-FAULTS = {
-    r"\mathbb{E}_q[\log p(z)] = \mathbb{E}_p[\log p(z)]",
-    r"\frac{d\eta}{d\mu} = 0",
-    r"\frac{d\eta}{d\mu} = \frac{1}{\mu}",
-}
 
 
 class Case(NamedTuple):

@@ -2,7 +2,7 @@ import pytest
 
 from mlebook.notation import NotationError
 from mlebook.proof import check
-from tests.proof.corpus import FAULTS, load_with_errors
+from tests.proof.corpus import load_with_errors
 
 FILES = [
     "steps.json",
@@ -13,16 +13,7 @@ FILES = [
     "undeclared.txt",
     "prover.txt",
 ]
-CASES = [
-    pytest.param(
-        case,
-        words,
-        id=case.claim[:60],
-        marks=pytest.mark.xfail(case.claim in FAULTS, reason="a known fault", strict=True),
-    )
-    for name in FILES
-    for case, words in load_with_errors(name)
-]
+CASES = [pytest.param(*each, id=each[0].claim[:60]) for name in FILES for each in load_with_errors(name)]
 
 
 @pytest.mark.parametrize(("case", "words"), CASES)

@@ -7,7 +7,7 @@ from mlebook.notation import NotationError, Setting
 from mlebook.notation.statements import Assume, read_line
 from mlebook.proof import check
 from mlebook.proof.numeric.search import Search
-from tests.proof.corpus import FAULTS, load
+from tests.proof.corpus import load
 
 REALS = [r"a, b \in \mathbb{R}"]
 MATRICES = [r"A \in \mathbb{R}^{n \times n}", r"X \in \mathbb{R}^{n \times d}"]
@@ -67,7 +67,7 @@ def test_conditions_that_nothing_satisfies_are_not_offered(claim):
 
 
 def test_the_provisos_of_every_labelled_step_are_enough():
-    undecided = [case for case in CASES if case.expect == "undecided" and case.claim not in FAULTS]
+    undecided = [case for case in CASES if case.expect == "undecided"]
     found = [
         (step, case.given) for case in undecided for step in steps(case.claim, case.given) if step.provided
     ]
