@@ -1,6 +1,7 @@
 """Maxima and minima, and the second copy of a variable that they and proportionality range over."""
 
 from dataclasses import replace
+from itertools import pairwise, takewhile
 
 from mlebook.latex.errors import NotationError
 from mlebook.latex.names import Name
@@ -23,10 +24,13 @@ def copy_of(
     names: Names, written: Syntax, env: Env, domain: Domain | None = None
 ) -> tuple[Variable, Env, Variable]:
     """A variable that stands for this one in the Env that is returned; and then the original."""
-    if not isinstance(name := bare(written).value, Name):
-        raise Unreadable(
-            rf"{written.source} cannot vary; name the variable first, as in \max_{{x, \; x^2 < 1}}"
-        )
+    name = bare(written).value
+    if bare(written).children and written.kind == "name":
+        return _copy_of_member(names, written, env, domain)
+    is_letter = name in names.scope.letters and not any(
+        name in each for each in (names.variables, env.values)
+    )
+    env = env.running(name, number(0)) if is_letter else env  # here it is a number, and no index
     node = names.whole(bare(written).but(children=()), env)
     name = name.members if name not in env.values and names.is_stacked(name) else name
     if (
@@ -43,7 +47,7 @@ def copy_of(
             names.note_members(copy.name, indices)
             return Node("variable", data=(copy, indices), shape=copy.shape)
 
-        return copy, env.replacing(name, member), own
+        return copy, env.bind({name: member(node, ())}) if is_letter else env.replacing(name, member), own
     if (
         written.children[1].value != "2"
         or own.domain not in (REAL, NONNEGATIVE, POSITIVE)
@@ -58,6 +62,29 @@ def copy_of(
         (domain or own.domain).meet(NONNEGATIVE) or NONNEGATIVE,
     )
     return copy, env.bind({name: shapes.root(Node("variable", data=(copy, ())))}), own
+
+
+def _copy_of_member(
+    names: Names, written: Syntax, env: Env, domain: Domain | None
+) -> tuple[Variable, Env, Variable]:
+    """One member of a family varies, and the others stay."""
+    node = names.read(written, env)
+    if node.op != "variable" or constraints(names, {node.data[0]}, env):
+        raise Unreadable(f"{written.source} must be a variable, or a family's member, that is free to vary")
+    own, place = node.data
+    copy = fresh(names, own.name.whole, own.shape, 0, domain or own.domain)
+    varying = Node("variable", data=(copy, ()), shape=copy.shape)
+
+    def member(old: Node, indices: tuple[Index, ...]) -> Node:
+        meeting = shapes.multiply(*map(shapes.delta, indices, place))
+        mixed = shapes.add(old, shapes.multiply(meeting, shapes.subtract(varying, old)))
+        return varying if indices == place else mixed
+
+    return (
+        copy,
+        replace(env, changes={**env.changes, own.name: (*env.changes.get(own.name, ()), member)}),
+        own,
+    )
 
 
 def constraints(names: Names, originals: set[Variable], env: Env) -> list[Statement]:
@@ -102,6 +129,7 @@ def optimum(names: Names, syntax: Syntax, env: Env) -> Node:
 def _counter(lower: Syntax) -> tuple[Name | None, Syntax | None]:
     r"""The letter and the last value of i, of 1 \le i \le n, of i = 1, ..., n or of i \in \{1, ..., n\}."""
     sides, signs = lower.split(lambda item: item.kind == "relation")
+    ends: tuple[int, Syntax | None]
     match [sign.value for sign in signs]:
         case []:
             letter, ends = lower, (1, None)
@@ -121,7 +149,9 @@ def _ranges(names: Names, lower: Syntax) -> tuple[dict[Syntax, Domain | None], l
     """What a subscript varies, each with any range that it gives; and its other conditions."""
     ranges: dict[Syntax, Domain | None] = {}
     conditions: list[Statement] = []
-    for chain in paired([each for main in chains_in(row(lower.children)) for each in (main, *main.beside)]):
+    for chain in paired(
+        [each for part in _parts(lower) for main in chains_in(part) for each in (main, *main.beside)]
+    ):
         listed = chain.sides[0].only() if chain.sides[0].only().value == ("(", ")") else chain.sides[0]
         ranges |= {} if chain.signs else dict.fromkeys(map(names.scope.expression, listed.parts()))
         for each in statements_of(chain) if chain.signs else ():
@@ -139,12 +169,24 @@ def _ranges(names: Names, lower: Syntax) -> tuple[dict[Syntax, Domain | None], l
     return ranges, conditions
 
 
+def _parts(lower: Syntax) -> list[Syntax]:
+    r"""In `w : \|w\| = 1` and `w, \|w\| = 1` the variable comes first; but `a, b > 0` is one statement."""
+    items = lower.children
+    at = next((k for k, item in enumerate(items) if item.kind == "relation" or item.value in (":", ",")), 0)
+    is_list = items[at].value == "," and all(
+        item.kind == "name" != other.kind or item.value == ","
+        for item, other in pairwise((*takewhile(lambda x: x.kind != "relation", items[at:]), items[at]))
+    )
+    is_split = at and items[at].value in (":", ",", r"\mid") and not is_list
+    return [row(items[:at]), row(items[at + 1 :])] if is_split else [row(items)]
+
+
 def _range(statement: Statement) -> tuple[Syntax | None, Domain, list[Statement]]:
     """What it bounds by numbers, to what values, and the relations that are left over."""
     if isinstance(statement, Declare):
         ends = zip(interval(statement.right), (-1, 1), strict=False)
         limits: list[Statement] = [
-            Assume(*(statement.left, sign, end)[::order])
+            Assume(statement.left, sign, end) if order > 0 else Assume(end, sign, statement.left)
             for (sign, end), order in ends
             if constant(end) is None and not is_infinite(end)
         ]

@@ -31,6 +31,17 @@ def compare(left: Number, right: Number) -> int:
     return (gap > 0) - (gap < 0)
 
 
+def _is_met(left: Value, relation: str, right: Value) -> bool:
+    gap = a.minus(left, right)
+    if relation != "succ":
+        return (relation == "=" and not gap) or compare(left, right) in SIGNS[relation]
+    pairs = zip(a.entries(gap), a.entries(a.transpose(gap)), strict=True)
+    minors = (a.determinant([row[:order] for row in gap[:order]]) for order in range(1, len(gap) + 1))
+    return all(_is_met(one, "=", other) for one, other in pairs) and all(
+        compare(x, a.ZERO) > 0 for x in minors
+    )
+
+
 def moved(start: Place, direction: Place, length: Number) -> Place:
     return [a.plus((at, a.times(length, by))) for at, by in zip(start, direction, strict=True)]
 
@@ -47,7 +58,10 @@ class Landscape:
             dims = [dim for dim in (node.args[1].shape if each.axes else each.shape) if not dim.is_one]
             places = product(*(range(1, evaluator.length(dim) + 1) for dim in dims))
             self.cells += [(each, place) for place in places]
-        if len(self.cells) > MAX_ENTRIES or not all(test.args[0].is_scalar for test in node.args[2:]):
+        self.is_symmetric = any(test.data[0] == "succ" for test in node.args[2:])
+        is_square = len(node.data.variables) == 1 and len(self.cells[0][1]) == 2
+        arrays = [test for test in node.args[2:] if not test.args[0].is_scalar]
+        if len(self.cells) > MAX_ENTRIES or any(test.data[0] != "succ" or not is_square for test in arrays):
             raise TooHard
         self.is_gauged = (
             False  # the first height tells the evaluator what precision it needs; far ones do not
@@ -83,8 +97,7 @@ class Landscape:
                 raise TooHard
         for test in self.node.args[2:]:
             for left, right in self.sides(test, place):
-                is_met = test.data[0] == "=" and not a.minus(left, right)
-                if not is_met and compare(left, right) not in SIGNS[test.data[0]]:
+                if not _is_met(left, test.data[0], right):
                     return False
         return True
 
@@ -119,6 +132,10 @@ class Landscape:
         size = len(self.cells)
         units = [[Fraction(j == k) for k in range(size)] for j in range(size)]
         plane = next((test for test in self.node.args[2:] if test.data[0] == "="), None)
+        if self.is_symmetric:
+            places = [cell for _, cell in self.cells]
+            pairs = [[Fraction(cell in (at, at[::-1])) for cell in places] for at in places if at[0] <= at[1]]
+            return [Fraction(row == column) for row, column in places], pairs
         if not plane:
             return [self._marks(variable)[0] for variable, _ in self.cells], units
         origin = [a.ZERO] * size
@@ -138,7 +155,7 @@ class Landscape:
         variable, found = self.cells[0][0], []
         known = self.node.free | {variable}
         for part in (each for each in self.node.walk() if variable in each.free and each.free <= known):
-            if part.op == "holds" or part.op == "add" and part.depth < 6:
+            if (part.op == "holds" and part.args[0].is_scalar) or (part.op == "add" and part.depth < 6):
                 with suppress(Undefined, TooHard):
                     at_0, at_1 = (self._gaps(part, [at]) for at in (a.ZERO, a.ONE))
                     found += [

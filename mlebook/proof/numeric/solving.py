@@ -43,7 +43,7 @@ def solve(relations: Sequence[Relation], point: Point, budget: Budget) -> bool:
         residuals = _residuals(relations, point, budget)
         trial, unknowns = point.copy(), [entry for entry in point.movable() if not entry[0].domain.values]
         point.random.shuffle(unknowns)
-        unknowns.sort(key=lambda entry: entry[0].domain.integer)
+        unknowns.sort(key=lambda entry: (entry[0].domain.integer, len(entry[0].lengths) > 1))
         size, turn = _size(residuals), 0
         while size >= SOLVED:
             moves = _newton_step(relations, trial, unknowns, residuals, budget)
@@ -77,10 +77,20 @@ def _newton_step(
         slopes.append([a.real(a.minus(new, old)) / step for new, old in changed])
         if len(residuals) == 1 and abs(slopes[-1][0]) > CLEAR:
             return {entry: a.real(residuals[0]) / slopes[-1][0]}
+        if len(slopes) == len(residuals) > 1 and len(
+            moves := _moves(unknowns, slopes, residuals, budget)
+        ) == len(slopes):
+            return moves
+    return _moves(unknowns, slopes, residuals, budget)
+
+
+def _moves(
+    unknowns: list[Entry], slopes: list[list[Number]], residuals: list[Number], budget: Budget
+) -> dict[Entry, Number]:
     system = [row for row in a.transpose([*slopes, residuals]) if any(row)]
-    budget.spend(len(system) * len(unknowns) * min(len(system), len(unknowns)) // 4)
+    budget.spend(len(system) * len(slopes) * min(len(system), len(slopes)) // 4)
     with mp.workprec(PRECISION // 2 + 60):
-        rows, pivots, _ = a.eliminate(system, len(unknowns))
+        rows, pivots, _ = a.eliminate(system, len(slopes))
     return {unknowns[pivot]: row[-1] for pivot, row in zip(pivots, rows, strict=False)}
 
 

@@ -5,6 +5,7 @@ which is 1 where its operand is positive and 0 elsewhere.
 """
 
 from collections.abc import Callable
+from itertools import combinations
 from typing import cast
 
 from sympy import Add, Expr, Rational
@@ -12,10 +13,11 @@ from sympy import Add, Expr, Rational
 from mlebook.notation.tree import Node, Nudge
 from mlebook.proof.symbolic import optima
 from mlebook.proof.symbolic.context import NONNEGATIVE, POSITIVE, Context, Theory
+from mlebook.proof.symbolic.derivatives import derivative
 from mlebook.proof.symbolic.lowering import Env, Lowering, Side
 from mlebook.proof.symbolic.rational import factorise
-from mlebook.proof.symbolic.sums import summand, summed_ranges
-from mlebook.proof.symbolic.suppositions import ALLOWED, Prover, in_each_case, is_particular, particular
+from mlebook.proof.symbolic.splitting import ON_EDGE
+from mlebook.proof.symbolic.suppositions import ALLOWED, Prover
 from mlebook.proof.symbolic.terms import (
     ONE,
     ZERO,
@@ -23,16 +25,13 @@ from mlebook.proof.symbolic.terms import (
     GiveUp,
     all_atoms,
     atom,
-    is_a,
     raised,
-    reachable,
-    substitute,
 )
 from mlebook.proof.symbolic.unknowns import is_defined
 
 
 def _test(lowering: Lowering, node: Node, env: Env, *_: Side) -> Expr:
-    if node in env:
+    if env.get(node) in (0, 1):
         return Rational(env[node])
     gap = lowering.entry(node.args[0], env) - lowering.entry(node.args[1], env)
     lowering.need("kink", f"{node.args[0].source} - ({node.args[1].source})", gap)
@@ -41,6 +40,8 @@ def _test(lowering: Lowering, node: Node, env: Env, *_: Side) -> Expr:
 
 
 def _cases(lowering: Lowering, node: Node, env: Env, row: Side, column: Side) -> Expr:
+    if any(env.get(test) == ON_EDGE for test in node.args[1::2]):
+        return _joined(lowering, node, env, row, column)
     tests = [lowering.entry(test, env) for test in node.args[1::2]]
     start, is_known = len(lowering.conditions), all(test.is_Rational for test in tests)
     rest = Rational(not any(tests)) if is_known else 1 - Add(*tests)
@@ -61,6 +62,32 @@ def _cases(lowering: Lowering, node: Node, env: Env, row: Side, column: Side) ->
     for value, _ in chosen[1:]:
         lowering.need("consistent", node.source, value - chosen[0][0])
     return chosen[0][0] if chosen else ZERO
+
+
+def _joined(lowering: Lowering, node: Node, env: Env, row: Side, column: Side) -> Expr:
+    """Where cases meet there is a derivative if they have the same value and the same slope."""
+    tests, nudges = node.args[1::2], [item for item in node.free if isinstance(item, Nudge)]
+    if nudges[1:] or not all(test in env for test in tests):
+        raise GiveUp("cases can be differentiated only once where they meet")
+    near = [env[test] for test in tests]
+    if any(env[one] and env[other] for one, other in combinations(tests, 2)) and len(node.args) % 2:
+        raise GiveUp("the cases may overlap where they meet")
+    if len(node.args) % 2:
+        near.append(1 not in near)
+    else:
+        scratch = Lowering(lowering.ctx)
+        if lowering.ctx.normal(1 - Add(*(scratch.entry(test, env) for test in tests))) != 0:
+            raise GiveUp("the cases may overlap or leave a gap where they meet")
+    first, *others = (
+        lowering.entry(value, env, row, column)
+        for value, is_near in zip(node.args[::2], near, strict=True)
+        if is_near
+    )
+    by = lowering.nudges.get(nudges[0])
+    for gap in (other - first for other in others):
+        lowering.need("consistent", node.source, gap)
+        lowering.need("smooth", node.source, derivative(lowering.ctx, gap, by) if by else ZERO)
+    return first
 
 
 def _ratio(lowering: Lowering, node: Node, env: Env, *_: Side) -> Expr:
@@ -89,26 +116,6 @@ def _slope_of_step(ctx: Context, step: Atom, _: Callable[[Expr], Expr]) -> Expr:
     return ZERO
 
 
-def in_each_piece(ctx: Prover, difference: Expr, relation: str) -> bool:
-    """Prove a relation for each outcome of the steps in it, going inside a sum term by term."""
-    if is_a(difference, "table") or not any(each.head == "step" for each in all_atoms(difference)):
-        return False
-    expr = ctx.normal(difference)
-    if steps := [each for each in reachable(expr, "step") if is_particular(each)]:
-        return in_each_case(
-            ctx, steps[0].operands[0], lambda sign: _piece(ctx, expr, steps[0], sign, relation)
-        )
-    return relation != "!=" and any(
-        in_each_piece(ctx, summand(ctx, expr, particular(ctx, size)), relation)
-        for size in summed_ranges(expr)
-    )
-
-
-def _piece(ctx: Prover, expr: Expr, step: Atom, sign: int, relation: str) -> bool:
-    expr = substitute(expr, {step: Rational(sign > 0)})
-    return ctx.holds(expr, relation) or in_each_piece(ctx, expr, relation)
-
-
 NEEDS = {
     "unsettled": "",
     "attained": "the list ${}$ not to be empty",
@@ -118,7 +125,8 @@ NEEDS = {
     "lowest point": "${}$ to have its minimum at exactly one point",
     "covering": "exactly one case of ${}$ to apply",
     "exclusive": "the cases of ${}$ not to overlap",
-    "consistent": "the cases of ${}$ to agree where they overlap",
+    "smooth": "the cases of ${}$ to have one slope where they meet",
+    "consistent": "the cases of ${}$ to agree where they meet",
 }
 THEORY = Theory(
     lowerings={
@@ -132,7 +140,7 @@ THEORY = Theory(
     slopes={"step": _slope_of_step},
     conditions={
         **dict.fromkeys(
-            ["covering", "consistent"], lambda ctx, condition: ctx.is_zero(condition.operands[0])
+            ["covering", "consistent", "smooth"], lambda ctx, condition: ctx.is_zero(condition.operands[0])
         ),
         "exclusive": lambda ctx, condition: ctx.has_sign(condition.operands[0], NONNEGATIVE),
     },

@@ -8,8 +8,9 @@ from collections.abc import Callable, Iterator, Sequence
 from functools import partial
 from itertools import islice
 
-from sympy import Add, Expr, Mul
+from sympy import Add, Expr, Mul, Rational
 
+from mlebook.notation.domains import Domain
 from mlebook.notation.tree import Variable
 from mlebook.proof.symbolic import matrices
 from mlebook.proof.symbolic.context import NEGATIVE, NIL, NONNEGATIVE, NONPOSITIVE, POSITIVE
@@ -19,8 +20,29 @@ from mlebook.proof.symbolic.monotone import same_sign
 from mlebook.proof.symbolic.rational import coefficients, numerator
 from mlebook.proof.symbolic.signs import by_form
 from mlebook.proof.symbolic.sums import summand, summed_ranges
-from mlebook.proof.symbolic.suppositions import Prover, is_particular, open_factors, quick_signs, tried
-from mlebook.proof.symbolic.terms import Atom, atom, atoms, is_a, ordered, rename, terms_of
+from mlebook.proof.symbolic.suppositions import (
+    Prover,
+    in_each_case,
+    is_particular,
+    open_factors,
+    particular,
+    quick_signs,
+    tried,
+)
+from mlebook.proof.symbolic.terms import (
+    Atom,
+    all_atoms,
+    atom,
+    atoms,
+    free,
+    is_a,
+    ordered,
+    reachable,
+    rename,
+    substitute,
+    terms_of,
+)
+from mlebook.proof.symbolic.unknowns import Unknown, is_defined, roots
 
 WORK_PER_CHOICE = 16_000
 MAX_MATRICES = 3
@@ -92,11 +114,11 @@ def _names(zero: Expr) -> list[Atom | None]:
 def _alternatives(ctx: Prover, zero: Expr) -> list[Expr]:
     """One of these is zero. With a free index it may not be the same one each time, so they stay together."""
     sign, factors = open_factors(ctx, zero)
-    roots = [factor for factor, power in factors if power > 0 and 0 in quick_signs(ctx, factor)]
-    roots = [factor.operands[0] if is_a(factor, "abs") else factor for factor in roots]
+    found = [factor for factor, power in factors if power > 0 and 0 in quick_signs(ctx, factor)]
+    found = [factor.operands[0] if is_a(factor, "abs") else factor for factor in found]
     if not sign:
         return [zero]
-    return roots if is_particular(zero) or not roots else [numerator(ctx, ctx.normal(Mul(*roots)))]
+    return found if is_particular(zero) or not found else [numerator(ctx, ctx.normal(Mul(*found)))]
 
 
 def _vanishing(ctx: Prover, zero: Expr) -> Iterator[Expr]:
@@ -108,7 +130,7 @@ def _vanishing(ctx: Prover, zero: Expr) -> Iterator[Expr]:
             :2
         ]
         yield from forms
-    for factor in roots if len(roots := _alternatives(ctx, zero)) == 1 else ():
+    for factor in found if len(found := _alternatives(ctx, zero)) == 1 else ():
         for size in summed_ranges(factor):
             term = summand(ctx, factor, ctx.fresh(size))
             if (known := ctx.signs(term, strict=False)) <= NONNEGATIVE or known <= NONPOSITIVE:
@@ -152,3 +174,71 @@ def _invertible(ctx: Prover) -> Iterator[Atom]:
         matrix = lowering.whole(node, {})
         if all(map(ctx.is_met, lowering.conditions)) and matrices.is_invertible(ctx, matrix):
             yield matrix
+
+
+def in_each_piece(ctx: Prover, difference: Expr, relation: str) -> bool:
+    """Prove a relation for each outcome of the steps in it, going inside a sum term by term."""
+    if is_a(difference, "table") or not any(each.head == "step" for each in all_atoms(difference)):
+        return False
+    expr = ctx.normal(difference)
+    for each in filter(is_particular, (*reachable(expr, "abs"), *reachable(expr, "step"))):
+        return in_each_case(ctx, each.operands[0], partial(_piece, ctx, expr, each, relation))
+    return relation != "!=" and any(
+        in_each_piece(ctx, summand(ctx, expr, particular(ctx, size)), relation)
+        for size in summed_ranges(expr)
+    )
+
+
+def _piece(ctx: Prover, expr: Expr, kink: Atom, relation: str, sign: int) -> bool:
+    expr = substitute(expr, {kink: sign * kink.operands[0] if kink.head == "abs" else Rational(sign > 0)})
+    return in_each_piece(ctx, expr, relation) or ctx.holds(expr, relation)
+
+
+def crossings(ctx: Prover, expr: Expr, guide: Expr) -> Iterator[tuple[Unknown, Expr]]:
+    """Scalars that are free to move over an interval, each with a value there at which the expression is 0.
+
+    The values are guessed from the roots of the guide. The expression must be defined throughout the setting.
+    """
+    for entry in (each for each in reachable(ctx.normal(expr), "variable") if not each.indices):
+        x, values = Unknown(entry.data), ctx.domains[entry.data]
+        for root in (
+            () if values.integer or values.values or x.name in ctx.constrained else roots(ctx, guide, entry)
+        ):
+            is_value = not x.is_in(root) and free(root) <= free(expr) and is_defined(ctx, root)
+            if is_value and lies_in(ctx, root, values) and ctx.is_zero(x.put(ctx, expr, root)):
+                yield x, root
+
+
+def about_a_root(ctx: Prover, premise: Hypothesis, conclusion: Expr) -> Hypothesis | None:
+    """A premise that is monotone in x, and is 0 where the conclusion is, only compares x with that root."""
+    expr = ctx.normal(premise.difference)
+    for x, root in crossings(ctx, expr, conclusion):
+        if x.is_smooth(ctx, expr) and (sign := _direction(ctx, expr, x, root)):
+            return Hypothesis(premise.relation, sign * (x.at() - root))
+    return None
+
+
+def _direction(ctx: Prover, expr: Expr, x: Unknown, root: Expr) -> int:
+    """The sign of the expression over x - root, if that is known; otherwise 0."""
+    parts = coefficients(expr, x.at())
+    if parts and any(map(x.is_in, parts)):
+        parts = None
+    known = quick_signs(ctx, x.slope(ctx, expr))
+    if parts and parts[1:] and parts[-1].is_Rational:  # such a slope has only so many zeros
+        known -= NIL
+    if parts and known not in (POSITIVE, NEGATIVE):
+        terms = (part * x.at() ** j * root ** (k - 1 - j) for k, part in enumerate(parts) for j in range(k))
+        known = quick_signs(ctx, Add(*terms))
+    return min(known) if known in (POSITIVE, NEGATIVE) else 0
+
+
+def lies_in(ctx: Prover, value: Expr, values: Domain) -> bool:
+    entry = ctx.opened(value)[1] if is_a(value, "table") else value
+    if values.values:
+        return any(ctx.is_zero(entry - Rational(each)) for each in values.values)
+    ends = ((values.lower, 1), (values.upper, -1))
+    return not values.integer and all(
+        concludes(ctx, side * (entry - Rational(end.value)), ">" if end.strict else ">=")
+        for end, side in ends
+        if end
+    )

@@ -5,7 +5,7 @@ Each argument yields signs that the polynomial is certain to lie within, so thei
 
 from sympy import Expr, Mul
 
-from mlebook.proof.symbolic import scalar_arguments, sum_arguments
+from mlebook.proof.symbolic import constants, scalar_arguments, sum_arguments
 from mlebook.proof.symbolic.context import (
     ANY,
     NONZERO,
@@ -83,6 +83,7 @@ _ARGUMENTS = (
     scalar_arguments.as_a_fact,
     scalar_arguments.by_counting_roots,
     scalar_arguments.within_bounds,
+    constants.by_intervals,
     scalar_arguments.inside_an_atom,
     scalar_arguments.case_by_case,
     scalar_arguments.by_squaring,

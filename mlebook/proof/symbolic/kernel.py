@@ -10,7 +10,7 @@ from functools import partial
 from sympy import Expr
 
 from mlebook.notation.shapes import subtract
-from mlebook.notation.tree import Node, Problem, number
+from mlebook.notation.tree import Problem
 from mlebook.proof.symbolic import (
     bounds,
     calculus,
@@ -21,26 +21,22 @@ from mlebook.proof.symbolic import (
     matrices,
     normal,
     optima,
+    splitting,
+    summits,
 )
 from mlebook.proof.symbolic.context import NONNEGATIVE, NONZERO, POSITIVE, OutOfWork, Signs
 from mlebook.proof.symbolic.convexity import convex_bounds
 from mlebook.proof.symbolic.extrema import by_extrema
-from mlebook.proof.symbolic.hypotheses import SIGNS, apply_definiteness, assume, lowered
+from mlebook.proof.symbolic.hypotheses import SIGNS, Hypothesis, apply_definiteness, assume, lowered
 from mlebook.proof.symbolic.lowering import Condition, Env, Lowering
 from mlebook.proof.symbolic.suppositions import (
-    ALLOWED,
     Prover,
-    can_single_out,
-    in_each_case,
-    is_outermost,
-    particular,
     tried,
 )
 from mlebook.proof.symbolic.terms import Atom, GiveUp, all_atoms, atom, is_a
 
 WORK = 80_000
 DEPTHS = (1, 2, 4)
-MAX_KINKS = 3
 CHOICES = ("cases", "greatest", "optimum", "ratio")
 THEORY = calculus.THEORY | chance.THEORY | choices.THEORY
 _NEEDS = choices.NEEDS | {
@@ -112,55 +108,44 @@ class _Prover(Prover):
             assume(self, problem, self.is_met)
             return self.concludes(*claim, [])
         assume(self, problem, self.is_met)
-        nodes = [node for each in (problem.claim, *problem.premises) for node in each.nodes()]
-        tests = [test for node in nodes if node.op == "cases" for test in node.args[1::2]]
-        shared = {index for each in problem.premises for index in each.indices}
-        if can_single_out(problem):
-            shared.update(
-                *(node.free for node in nodes if node in tests or node.op in ("greatest", "optimum"))
-            )
-        env |= {index: particular(self, index.dim.size) for index in env if index in shared}
-        kinks = [node for node in nodes if node.op == "function" and node.data == "abs"]
-        tests, kinks = (
-            sorted((node for node in each if is_outermost(problem, node, env)), key=lambda node: node.depth)
-            for each in (tests, kinks)
-        )
-        if kinks and tried(self, WORK // 3, self.in_all_cases, tests, env):
+        outer = splitting.singled_out(self, env)
+        tests, kinks = splitting.splits(self, outer)
+        if kinks and tried(self, WORK // 3, splitting.in_all_cases, self, tests, outer, self.follows):
             return True
-        return self.in_all_cases([*kinks[:MAX_KINKS], *tests], env)
-
-    def in_all_cases(self, splits: list[Node], env: Env) -> bool:
-        """Take in turn each sign of a test's difference, or of what stands in an absolute value."""
-        if not splits:
-            return self.follows(env)
-        first, lowering = splits[0], Lowering(self)
-        left, right = (*first.args, number(0))[:2]
-        gap = lowering.whole(subtract(left, right), env)
-
-        def goal(sign: int) -> bool:
-            outcome = {first: int(sign in ALLOWED[first.data[0]])} if first.op == "holds" else {}
-            return self.in_all_cases(splits[1:], {**env, **outcome})
-
-        if first.op != "holds" and not all(map(self.is_met, lowering.conditions)):
-            return goal(0)  # it may stand in a case that does not apply
-        return self.are_met(lowering.conditions, []) and in_each_case(self, gap, goal)
+        return splitting.in_all_cases(self, [*kinks, *tests], outer, self.follows)
 
     def follows(self, env: Env) -> bool:
         """Premises are supposed only once they are all proved to be defined without each other."""
-        self.needs = {}
-        premises = [lowered(self, self.problem, each, env) for each in self.problem.premises]
+        claim, written = self.problem.claim, self.problem.premises
+        premises = [lowered(self, self.problem, each, env) for each in written]
         if not self.are_met([each for premise in premises for each in premise.conditions], []):
             return False
+        if len(written) == 1 and written[0].left.is_scalar and claim.left.is_scalar:
+            if tried(self, WORK // 4, self.is_lower_elsewhere, premises[0], env):
+                return True
+            premises = [tried(self, WORK // 20, self.simplified, premises[0], env) or premises[0]]
         if not all(implications.suppose_signs(self, each) for each in premises):
             return True  # they fail in this case; that they hold somewhere is the evaluator's to show
-        claim = self.problem.claim
-        are_points = all(side.op == "optimum" and side.data.is_point for side in (claim.left, claim.right))
-        if are_points and claim.relation == "=":
-            question = (self, claim.left, claim.right, env)
-            if tried(self, WORK // 3, optima.have_same_maximisers, *question):
-                return True
+        if tried(self, WORK // 3, optima.have_same_maximisers, self, claim, env):
+            return True
         return self.concludes(
             *self.lowered(env), [each.difference for each in premises if each.relation == "="]
+        )
+
+    def simplified(self, premise: Hypothesis, env: Env) -> Hypothesis | None:
+        return implications.about_a_root(self, premise, self.lowered(env)[0])
+
+    def is_lower_elsewhere(self, premise: Hypothesis, env: Env) -> bool:
+        """x ≠ a implies f(x) < f(a), if a is the one maximiser."""
+        relation = self.problem.claim.relation
+        if premise.relation != "!=" or relation not in ("<", ">"):
+            return False
+        difference, _, conditions = self.lowered(env)
+        height = difference if relation == "<" else -difference
+        return all(map(self.is_met, conditions)) and any(
+            self.is_zero(x.put(self, height, root))
+            and tried(self, WORK, summits.by_slopes, self, height, x, root, True)
+            for x, root in implications.crossings(self, premise.difference, premise.difference)
         )
 
     def lowered(self, env: Env) -> tuple[Expr, list[Expr], list[Condition]]:
@@ -183,7 +168,7 @@ class _Prover(Prover):
         if zeros and relation == "=":
             return False
         return implications.given(self, zeros, partial(self.holds, difference, relation, sides)) or (
-            choices.in_each_piece(self, difference, relation)
+            implications.in_each_piece(self, difference, relation)
         )
 
     def are_met(self, conditions: list[Condition], zeros: list[Expr]) -> bool:

@@ -75,6 +75,8 @@ def _layer(ctx: Context, expr: Expr, varies: Callable[[Expr], bool]) -> tuple[in
     base, exponent = (*expr.operands, Mul())[:2] if isinstance(expr, Atom) else expr.args
     if varies(exponent) or (known := ctx.signs(exponent)) not in (POSITIVE, NEGATIVE):
         return None
+    if exponent.is_Integer and exponent.is_odd and exponent > 0 and not is_a(expr, "log"):
+        return 1, base
     side = ctx.signs(base, strict=False)
     if is_a(expr, "log") and side <= NONPOSITIVE:
         return -1, base

@@ -10,11 +10,12 @@ from typing import cast
 from sympy import Expr, Rational
 
 from mlebook.notation.domains import REAL
-from mlebook.notation.tree import Node, Nudge, Variable
-from mlebook.proof.symbolic import summits
+from mlebook.notation.shapes import subtract
+from mlebook.notation.tree import Node, Nudge, Relation, Variable
+from mlebook.proof.symbolic import matrices, summits
 from mlebook.proof.symbolic.context import NONZERO, POSITIVE
 from mlebook.proof.symbolic.hypotheses import Hypothesis, suppose
-from mlebook.proof.symbolic.implications import concludes, suppose_signs
+from mlebook.proof.symbolic.implications import concludes, lies_in, suppose_signs
 from mlebook.proof.symbolic.lowering import Condition, Env, Lowering, Side
 from mlebook.proof.symbolic.monotone import peeled, same_sign
 from mlebook.proof.symbolic.suppositions import (
@@ -98,10 +99,15 @@ class _Climb:
         flat = (each.difference for each in self.limits if each.relation == "=")
         return next((each for each in flat if all(index.is_fixed for index in free(each))), None)
 
+    @property
+    def is_of_definite_matrices(self) -> bool:
+        tables = (each.difference for each in self.limits if each.relation == "succ")
+        return any(each.operands[0] == self.x.at(*each.bound) for each in tables)
+
     def allows(self, ctx: Prover, point: Expr) -> bool:
         return (
             (point in self.hints or is_defined(ctx, point))
-            and summits.lies_in(ctx, point, ctx.domains[self.x.name])
+            and lies_in(ctx, point, ctx.domains[self.x.name])
             and all(
                 concludes(ctx, self.x.put(ctx, each.difference, point), each.relation) for each in self.limits
             )
@@ -149,11 +155,16 @@ def _settled(ctx: Prover, node: Node, env: Env) -> Expr | list[Condition]:
     return value
 
 
-def have_same_maximisers(ctx: Prover, left: Node, right: Node, env: Env) -> bool:
+def have_same_maximisers(ctx: Prover, claim: Relation, env: Env) -> bool:
     """Two arg max over one range are equal as sets if their bodies rise together, whatever that set is.
 
     A body that is monotone, or depends on nothing else, is left to the rules that find its maximum.
     """
+    left, right = claim.left, claim.right
+    if claim.relation != "=" or not all(
+        side.op == "optimum" and side.data.is_point for side in (left, right)
+    ):
+        return False
     kinds = [
         [(each.domain, each.axes, [dim.size for dim in each.lengths]) for each in node.data.variables]
         for node in (left, right)
@@ -190,10 +201,10 @@ def _outline(ctx: Prover, limits: list[Hypothesis]) -> set[tuple[str, Expr]]:
 def _limit(lowering: Lowering, test: Node, env: Env) -> Hypothesis:
     relation, own = test.data
     is_indexed = any(isinstance(env.get(item), Index) and not env[item].is_fixed for item in test.free)
-    if relation == "!=" or is_indexed or not test.args[0].is_scalar:
+    if relation == "!=" or is_indexed or not (test.args[0].is_scalar or relation == "succ"):
         raise GiveUp("a maximum can be constrained only by linear equations and inequalities")
     env = {**env, **{index: lowering.ctx.fresh(index.dim.size) for index in own}}
-    return Hypothesis(relation, lowering.entry(test.args[0], env) - lowering.entry(test.args[1], env))
+    return Hypothesis(relation, lowering.whole(subtract(*test.args), env))
 
 
 def _climbs(ctx: Prover, node: Node, env: Env, body: Expr, limits: list[Hypothesis]) -> list[_Climb]:
@@ -218,7 +229,8 @@ def _climbs(ctx: Prover, node: Node, env: Env, body: Expr, limits: list[Hypothes
             raise GiveUp("a family can vary only as one vector")
     for limit in limits:
         held = [x for x in unknowns if x.is_in(limit.difference)]
-        if len(held) != 1 or not held[0].is_linear(ctx, limit.difference):
+        entry = ctx.opened(limit.difference)[1] if limit.relation == "succ" else limit.difference
+        if len(held) != 1 or not held[0].is_linear(ctx, entry):
             raise GiveUp("each constraint of a maximum must be linear, and bear on one of its variables")
     claimed = _claimed(ctx, node, env)
     return [
@@ -271,6 +283,8 @@ def _distinct(ctx: Prover, x: Unknown, guesses: Iterator[Expr]) -> Iterator[Expr
 
 def _is_best(ctx: Prover, height: Expr, climb: _Climb, point: Expr, is_strict: bool) -> bool:
     question = (ctx, height, climb.x, point, is_strict)
+    if climb.is_of_definite_matrices:
+        return bool(tried(ctx, WORK_PER_GUESS, summits.by_log_determinant, *question[:-1]))
     return bool(
         tried(ctx, WORK_PER_GUESS, summits.by_concavity, *question, climb.plane)
         if climb.x.sizes
@@ -301,8 +315,17 @@ def _stationary(ctx: Prover, height: Expr, climb: _Climb) -> list[Expr]:
     summits.leave_out_the_ends(ctx, x)
     indices = tuple(map(ctx.fresh, x.sizes))
     slope = x.slope(ctx, next(summits.levelled(ctx, height)), *indices)
+    if climb.is_of_definite_matrices:
+        return list(_stationary_matrices(ctx, slope, x, indices))
     if not indices:
-        return [root for form in same_sign(ctx, slope) for root in roots(ctx, form, x.at())]
+        kinks = list(filter(x.is_in, reachable(slope, "abs")))[:1]
+        slopes = [substitute(slope, {each: sign * each.operands[0]}) for each in kinks for sign in (1, -1)]
+        return [
+            root
+            for each in slopes or [slope]
+            for form in same_sign(ctx, each)
+            for root in roots(ctx, form, x.at())
+        ]
     multiplier = Unknown(ctx.fresh(None).name).at()
     ctx.domains[multiplier.data] = REAL
     if climb.plane is not None:
@@ -324,3 +347,10 @@ def _stationary(ctx: Prover, height: Expr, climb: _Climb) -> list[Expr]:
     start = x.replaced(ctx, rename(slope, {indices[0]: inner}), lambda *_: ZERO)
     step = atom("sum", atom("inverse", bend, indices=(indices[0], inner)) * start, bound=(inner,))
     return [atom("table", step, bound=indices)]
+
+
+def _stationary_matrices(ctx: Prover, slope: Expr, x: Unknown, indices: tuple[Index, ...]) -> Iterator[Expr]:
+    """Clear the inverses from the slope, and solve for an entry."""
+    for form in (twice for once in matrices.multiples(ctx, slope) for twice in matrices.multiples(ctx, once)):
+        for root in roots(ctx, form, ctx.normal(x.at(*indices))):
+            yield atom("table", root, bound=indices)

@@ -5,32 +5,19 @@ With `is_strict`, every other point is lower.
 
 from collections.abc import Callable, Iterator
 from dataclasses import replace
-from itertools import product
+from itertools import permutations, product
 
-from sympy import Add, Expr, Rational
+from sympy import Add, Expr
 
-from mlebook.notation.domains import Domain
 from mlebook.proof.symbolic import matrices
 from mlebook.proof.symbolic.context import NEGATIVE, NONNEGATIVE, NONPOSITIVE, NONZERO, POSITIVE
 from mlebook.proof.symbolic.hypotheses import Hypothesis, suppose
-from mlebook.proof.symbolic.implications import concludes, suppose_signs
+from mlebook.proof.symbolic.implications import concludes, in_each_piece, lies_in, suppose_signs
 from mlebook.proof.symbolic.monotone import peeled, same_sign
 from mlebook.proof.symbolic.rational import partial_fractions
 from mlebook.proof.symbolic.suppositions import Prover, core, in_each_case, quick_signs, supposing
-from mlebook.proof.symbolic.terms import Atom, Index, atom, free, is_a, raised, reachable, substitute
+from mlebook.proof.symbolic.terms import Atom, Index, atom, count, free, is_a, raised, reachable, substitute
 from mlebook.proof.symbolic.unknowns import Unknown, is_defined
-
-
-def lies_in(ctx: Prover, value: Expr, values: Domain) -> bool:
-    entry = ctx.opened(value)[1] if is_a(value, "table") else value
-    if values.values:
-        return any(ctx.is_zero(entry - Rational(each)) for each in values.values)
-    ends = ((values.lower, 1), (values.upper, -1))
-    return not values.integer and all(
-        concludes(ctx, side * (entry - Rational(end.value)), ">" if end.strict else ">=")
-        for end, side in ends
-        if end
-    )
 
 
 def leave_out_the_ends(ctx: Prover, x: Unknown) -> None:
@@ -52,6 +39,11 @@ def by_slopes(ctx: Prover, height: Expr, x: Unknown, point: Expr, is_strict: boo
     if ctx.domains[x.name].values or not x.is_continuous(ctx, height):
         return False
     leave_out_the_ends(ctx, x)
+    is_signed = height.is_Mul and x.is_in(sign := core(ctx, height)) and x.is_linear(ctx, sign)
+    if is_signed and quick_signs(ctx, x.put(ctx, height, point)) == POSITIVE:
+        suppose(
+            ctx, Hypothesis(">", sign)
+        )  # nowhere else can it match the point, and this range is convex too
     sides = quick_signs(ctx, x.at() - point) & NONZERO
     return any(
         _turns_once(ctx, form, x, point, sides)
@@ -101,8 +93,9 @@ def by_comparison(ctx: Prover, height: Expr, x: Unknown, point: Expr, is_strict:
     gain = x.put(ctx, height, point) - height
     if x.sizes:
         return not is_strict and ctx.holds(gain, ">=")
+    question = (ctx, gain, ">" if is_strict else ">=")
     return in_each_case(
-        ctx, x.at() - point, lambda side: not side or concludes(ctx, gain, ">" if is_strict else ">=")
+        ctx, x.at() - point, lambda side: not side or in_each_piece(*question) or concludes(*question)
     )
 
 
@@ -120,7 +113,36 @@ def by_concavity(
             continue
         length = atom("sum", _probe(*indices) ** 2, bound=indices)
         suppose(ctx, Hypothesis(">", length))
-        if ctx.has_sign(-x.along(ctx, form, _probe, 2), POSITIVE if is_strict else NONNEGATIVE):
+        bend = -x.along(ctx, form, _probe, 2)
+        if ctx.signs(bend) == POSITIVE:
+            return True
+        if ctx.has_sign(bend, NONNEGATIVE) and (
+            not is_strict or _has_full_rank(ctx, form, x) or ctx.has_sign(bend, POSITIVE)
+        ):
+            return True
+    return False
+
+
+def _has_full_rank(ctx: Prover, height: Expr, x: Unknown) -> bool:
+    """A semidefinite Hessian that can be inverted is definite."""
+    row, column = (ctx.fresh(x.sizes[0]) for _ in range(2))
+    entry = None if x.sizes[1:] else x.slope(ctx, x.slope(ctx, height, row), column)
+    return entry is not None and matrices.is_invertible(ctx, atom("table", entry, bound=(row, column)))
+
+
+def by_log_determinant(ctx: Prover, height: Expr, x: Unknown, point: Atom) -> bool:
+    """For definite A and B, tr(A⁻¹B) - log det(A⁻¹B) - d = Σ (λ - log λ - 1), positive unless A = B."""
+    indices = tuple(map(ctx.fresh, x.sizes))
+    matrix = atom("table", x.at(*indices), bound=indices)
+    for form, (first, second) in product(levelled(ctx, height), permutations((matrix, point))):
+        row, column = map(ctx.fresh, x.sizes)
+        body = atom("inverse", first, indices=(row, column)) * ctx.opened(second, (column, row))[1]
+        logs = atom("log", atom("det", first)) - atom("log", atom("det", second))
+        loss = ctx.normal(atom("sum", body, bound=(row, column)) + logs - count(row.size))
+        gain = ctx.normal(x.put(ctx, form, point) - form)
+        own = ctx.normal(atom("log", atom("det", matrix)))
+        scale = ctx.normal((substitute(gain, {own: own + 1}) - gain) * (1 if first is matrix else -1))
+        if is_defined(ctx, scale) and ctx.has_sign(scale, POSITIVE) and ctx.is_zero(gain - scale * loss):
             return True
     return False
 

@@ -9,7 +9,7 @@ from typing import Any
 from sympy import Expr, Mul, Rational
 
 from mlebook.notation.tree import Index as Letter
-from mlebook.notation.tree import Node, Problem, Size, Variable, variables_in
+from mlebook.notation.tree import Node, Nudge, Problem, Size, Variable, variables_in
 from mlebook.proof.symbolic.context import NEGATIVE, NIL, POSITIVE, Context, Signs
 from mlebook.proof.symbolic.hypotheses import SIGNS, Hypothesis, suppose
 from mlebook.proof.symbolic.lowering import Condition, Env
@@ -128,7 +128,7 @@ def can_single_out(problem: Problem) -> bool:
     return True
 
 
-def is_outermost(problem: Problem, node: Node, env: Env) -> bool:
+def is_outermost(problem: Problem, node: Node, env: Env, may_be_nudged: bool = False) -> bool:
     """Whether nothing in it is summed over, averaged over, differentiated by or bound outside it."""
     relations = (problem.claim, *problem.premises, *problem.hypotheses)
     names = variables_in(*(side for each in relations for side in (each.left, each.right)))
@@ -138,6 +138,7 @@ def is_outermost(problem: Problem, node: Node, env: Env) -> bool:
         if isinstance(item, Variable)
         else isinstance(item, Letter) and bool(item.position or (item in env and env[item].is_fixed))
         for item in node.free
+        if not (may_be_nudged and isinstance(item, Nudge))
     )
 
 
