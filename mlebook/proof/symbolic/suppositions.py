@@ -136,7 +136,8 @@ def is_outermost(problem: Problem, node: Node, env: Env, may_be_nudged: bool = F
     return all(
         (item in names and item not in env)
         if isinstance(item, Variable)
-        else isinstance(item, Letter) and bool(item.position or (item in env and env[item].is_fixed))
+        else isinstance(item, Letter)
+        and bool(item.position or (isinstance(at := env.get(item), Index) and at.is_fixed))
         for item in node.free
         if not (may_be_nudged and isinstance(item, Nudge))
     )
