@@ -80,7 +80,7 @@ def test_each_python_example_runs(page):
 
 
 def test_the_readmes_verdicts_are_those_in_its_comments(capsys):
-    (code,) = fences("README.md", "python")
+    code = fences("README.md", "python")[-1]
     exec(code, {})
     printed = re.findall(r"(?m)^(proved|refuted):", capsys.readouterr().out)
     assert printed == re.findall(r"# (proved|refuted)", code) != []

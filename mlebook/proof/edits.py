@@ -170,9 +170,10 @@ def _rescaled(site: Site) -> Iterator[Edit]:
         yield Edit(site, f"write 1 less than {text}", partial(shapes.add, number(-1)))
         yield Edit(site, f"write 1 more than {text}", partial(shapes.add, number(1)))
         yield Edit(site, f"write 1 minus {text} in its place", partial(shapes.subtract, number(1)))
-    if node.op in ("scale", "add") and len(node.args) == 2:
+    if node.op == "scale":
         yield Edit(site, f"subtract the two parts of {text}", lambda own: shapes.subtract(*own.args))
         yield Edit(site, f"add the two parts of {text}", lambda own: shapes.add(*own.args))
+    if node.op == "add" and len(node.args) == 2:
         yield Edit(site, f"multiply the two parts of {text}", lambda own: shapes.multiply(*own.args))
     if node.op in ("sum", "prod") and node.is_scalar and node.data[0].letter:
         other, word = ("prod", "product") if node.op == "sum" else ("sum", "sum")
