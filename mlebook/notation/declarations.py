@@ -313,7 +313,7 @@ class Declarations:
             self.hypotheses.append(statement)
         elif head.parameters is None and self._is_plain(head, statement):
             self.confine(head, statement, domain, None)
-        elif head.parameters is not None and self._is_new_function(head):
+        elif head.parameters is not None and self._is_new_function(head, subject or statement.left):
             self.functions.add(Definition(head, statement, None, domain))
         else:
             self.hypotheses.append(statement)
@@ -336,7 +336,9 @@ class Declarations:
             head.name not in self.functions and head.name not in self.index_sizes and head.name.font != BOLD
         )
 
-    def _is_new_function(self, head: Head) -> bool:
+    def _is_new_function(self, head: Head, written: Syntax) -> bool:
+        if is_expectation(written):
+            return False
         is_product = head.signature == "." and (head.name in self.variables or head.name in self.definitions)
         others = [each for each in self.functions.get(head.name, []) if each.head.signature == head.signature]
         is_bounded_only = all(isinstance(each.statement, Assume) for each in others)

@@ -176,8 +176,10 @@ def _confine_parameter(declared: Declared, parameter: Syntax, domain: Domain, st
 
 
 def _is_subject(argument: Syntax, subject: Syntax) -> bool:
-    """The y of f(y | θ) may stand for y_i."""
-    return argument.only() in (subject.only(), subject.only().but(scripts=()))
+    """The y of f(y | θ) may stand for y_i, or for Y."""
+    own, written = subject.only(), argument.only()
+    is_small = own.kind == "name" and written.is_just(own.value._replace(letter=own.value.letter.lower()))
+    return is_small or written in (own, own.but(scripts=()))
 
 
 def _law(statement: Distribute) -> tuple[str, tuple[Syntax, ...]]:

@@ -45,6 +45,7 @@ def law_of(names: Names, variable: Variable, distribution: Distribution, env: En
     if law == "regular":
         names.notes["regular", statement.right.source] = REGULAR.format(statement.right.source)
     elif law in ("normal", "multivariate normal", "moments") and is_whole:
+        names.guesses.general |= {variable.name} & names.undeclared.keys()  # its covariance says what it is
         indices, law, parameters = _of_vector(names, variable, indices, law, *parameters)
     elif law in LAWS and LAWS[law].is_of_vector:
         parameters = [_shaped(names, parameters[0], variable)]
@@ -65,7 +66,7 @@ def parameters_of(
     """For the member at these indices. The y of a sample's f(y | θ) is that member."""
     head, sides = distribution.head, [names.setting.scoped(each) for each in distribution.parameters]
     inside = env.entering(id(distribution.statement), dict(zip(head.indices, indices, strict=True)))
-    if distribution.law == "regular" and indices:
+    if distribution.law == "regular":
         call, subject = sides[0], names.setting.scoped(distribution.statement.left)
         sides = [call.but(children=(call.children[0], subject, *call.children[2:]))]
     return [names.read(side, inside) for side in sides]

@@ -23,6 +23,7 @@ CALLED = {
     Name("V", r"\mathbb"): "Var",
     Name(r"\Gamma"): "gamma",
     Name(r"\psi"): "digamma",
+    Name("digamma"): "digamma",
     Name(r"\Phi"): "Phi",
     Name("B"): "B",
     Name("logit"): "logit",

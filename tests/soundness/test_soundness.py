@@ -5,10 +5,11 @@ from random import Random
 
 import pytest
 
-from mlebook.proof.symbolic import chance, derivatives, functions, lowering
+from mlebook.proof.symbolic import chance, derivatives, functions, gaps, laws, lowering
 from mlebook.proof.symbolic.context import POSITIVE
 from mlebook.proof.symbolic.kernel import _Prover
 from tests.soundness.attack import FAULTS, book_mutants, judged, outcome, random_claims, random_inferences
+from tests.soundness.chance import random_expectations
 
 
 def run(cases):
@@ -69,3 +70,20 @@ def test_the_attack_notices_a_lost_condition(monkeypatch):
 def test_the_attack_notices_a_lost_sign(monkeypatch):
     monkeypatch.setattr(functions, "_magnitude", lambda _, factor: factor)
     assert outcome(r"\sqrt{a^2} = a", []) == "FALSE PROVED"
+
+
+def test_random_expectations():
+    counts = run(random_expectations(40))
+    assert min(counts["proved"], counts["refuted"]) > 3
+
+
+def test_the_attack_notices_a_wrong_moment(monkeypatch):
+    monkeypatch.setitem(laws.FAMILIES, "geometric", laws.FAMILIES["poisson"])
+    given = [r"p \in (0, 1)", r"y \sim \mathrm{Geometric}(p)"]
+    assert outcome(r"\mathbb{E}[y] = p", given) == "FALSE PROVED"
+
+
+def test_the_attack_notices_an_inequality_the_wrong_way_round(monkeypatch):
+    variance = gaps.RULES["variance"]
+    monkeypatch.setitem(gaps.RULES, "variance", lambda *arguments: -variance(*arguments))
+    assert outcome(r"\mathbb{E}[X^2] \le \mathbb{E}[X]^2", [r"X \text{ random}"]) == "FALSE PROVED"

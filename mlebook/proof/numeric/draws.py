@@ -55,8 +55,7 @@ def _any(
         own = tables.in_row(variable, row)
         if not given:
             return point.entry(own, place)
-        evaluator.budget.spend(8 + 4 * len(given))
-        return point.function(f"{own.name.at('i')}.", variable.domain, [*map(Fraction, place), *given])
+        return evaluator.unknown(f"{own.name.at('i')}.", variable.domain, [*map(Fraction, place), *given])
 
     return Recipe({"joint" if is_joint else source: tables.rows(point, variable, is_joint)}, value)
 

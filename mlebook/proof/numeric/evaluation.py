@@ -7,6 +7,7 @@ from typing import Any
 
 from mpmath import mp
 
+from mlebook.notation.domains import Domain
 from mlebook.notation.tree import Dim, Index, Node, Relation
 from mlebook.proof.numeric import arithmetic as a
 from mlebook.proof.numeric.arithmetic import Number, TooHard, Undefined, Value
@@ -50,6 +51,8 @@ class Evaluation(ABC):
         self.rough = rough  # a first look, whose failures are confirmed by another evaluator
         self.blur: Number = 0  # a gap smaller than this may be the error of a rough integral or series
         self.memo: dict[Any, Value] = {}
+        self.functions: dict[Any, Callable[[list[Number]], Number]] = {}
+        self.densities: dict[Any, Any] = {}  # by parameters, the heights on the support and their scale
         self.spread = 0  # how far from 1, in bits, any value lay: a guide to the precision needed
         self.nudged = 0
 
@@ -83,6 +86,14 @@ class Evaluation(ABC):
                 if self.spread > a.MAX_BITS:
                     raise TooHard
         return self.memo[signature]
+
+    def unknown(self, name: Any, values: Domain, arguments: list[Number]) -> Number:
+        """The value of an unspecified function."""
+        signature = (name, len(arguments), mp.prec)
+        if signature not in self.functions:
+            self.functions[signature] = self.point.polynomial(name, values, len(arguments))
+        self.budget.spend(8 + 4 * len(arguments))
+        return self.functions[signature](arguments)
 
     def grid(self, node: Node, entry: Any) -> Value:
         if node.is_scalar:

@@ -91,12 +91,13 @@ class Evaluator(Evaluation):
                 return a.within(first, data)
             case "power" | "function":
                 return self.special(node, values)
-        if isinstance(data[1], Density):
+        return self.unspecified(node, values)
+
+    def unspecified(self, node: Node, values: list[Value]) -> Number:
+        name, domain = node.data
+        if isinstance(domain, Density):
             return tables.density(self, node, values)
-        self.budget.spend(8 + 4 * sum(len(a.entries(value)) for value in values))
-        return self.point.function(
-            data[0], data[1], [entry for value in values for entry in a.entries(value)]
-        )
+        return self.unknown(name, domain, [entry for value in values for entry in a.entries(value)])
 
     def product(self, first: Value, second: Value) -> Value:
         """Zeros are skipped, so a large matrix costs little if it is sparse."""
@@ -108,9 +109,9 @@ class Evaluator(Evaluation):
         ]
 
     def special(self, node: Node, values: list[Value]) -> Number:
-        self.budget.spend(
-            2 if node.op == "power" or node.data in ("exp", "log", "abs") else 10 + (mp.prec // 60) ** 2
-        )
+        is_cheap = node.op == "power" or node.data in ("exp", "log", "abs")
+        digits = (mp.prec // 400) ** 2 if node.data in ("exp", "log") else 0
+        self.budget.spend(2 + digits if is_cheap else 10 + (mp.prec // 60) ** 2)
         if node.op == "power":
             return a.power(*values)
         if node.data == "erf" and not self.nudged:

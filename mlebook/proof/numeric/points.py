@@ -1,10 +1,12 @@
 """A value for every size and variable, each drawn when it is first asked for."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from fractions import Fraction
-from functools import cached_property
+from functools import cached_property, reduce
 from random import Random
 from typing import Any
+
+from mpmath import mp
 
 from mlebook.latex.names import Name
 from mlebook.notation.distributions import Density
@@ -14,6 +16,7 @@ from mlebook.proof.numeric import arithmetic as a
 from mlebook.proof.numeric.arithmetic import Number
 
 Entry = tuple[Variable, tuple[int, ...]]
+Term = tuple[Number, tuple[int, ...]]  # a coefficient, and the arguments that it multiplies
 SIMPLE = tuple(map(Fraction, ("1", "0", "2", "-1", "1/2", "1/4", "3", "-2")))
 GENERIC = tuple(Fraction(tenths, 10) for tenths in range(-19, 30) if tenths % 5) + tuple(
     map(Fraction, (2, 3, 4, -2))
@@ -89,10 +92,13 @@ class Point:
     def movable(self) -> list[Entry]:
         """A hypothesis on a statistic in a regular model is easiest to meet by its linear coefficients."""
         entries = [entry for entry in self.read if entry[0] not in self.held]
-        if any(isinstance(values, Density) for values in self.functions.values()):
+        if self.has_density():
             linear = [entry for entry in entries if self._is_linear(entry)]
             return linear if linear and self.random.random() < 0.8 else entries
         return entries
+
+    def has_density(self) -> bool:
+        return any(isinstance(values, Density) for values in self.functions.values())
 
     def _is_linear(self, entry: Entry) -> bool:
         variable, place = entry
@@ -146,10 +152,8 @@ class Point:
             self.coefficients[entry] = self.random.choice(choices) if choices[1:] else choices[0]
         return self.coefficients[entry]
 
-    def _formula(
-        self, name: Any, count: int
-    ) -> tuple[list[list[Number]], list[tuple[Number, int, int]], Number]:
-        """Linear forms, the kth to be raised to the power k; terms c uʲ; and how near it comes to its bound.
+    def _formula(self, name: Any, count: int) -> tuple[list[list[Number]], list[Term], Number]:
+        """Linear forms, the kth to be raised to the power k; other terms; and how near it comes to its bound.
 
         The terms are 0 until a hypothesis needs them. With them, many values and any Hessian are in reach.
         """
@@ -157,31 +161,45 @@ class Point:
             [self.coefficient(name, (count, k, j), HALVES) for j in range(count + 1)] for k in range(DEGREE)
         ]
         extras = [
-            (self.coefficient(name, (count, -power, j), (a.ZERO,)), j, power)
+            (self.coefficient(name, (count, -power, j), (a.ZERO,)), (j,) * power)
             for j in range(count)
             for power in range(2, 7 if count == 1 else 3)
         ]
+        if count == 2 and self.has_density():  # each component of a statistic can then differ from the others
+            extras += [(self.coefficient(name, (2, 0, -k), (a.ZERO,)), (0, *(1,) * k)) for k in (1, 2)]
         end = self.functions[name, count].lower or self.functions[name, count].upper
         is_reached = end and not end.strict and not all(_ends(self.functions[name, count]))
         floor = end and self.coefficient(name, (count,), FLOORS, NONNEGATIVE if is_reached else POSITIVE)
         return forms, [each for each in extras if not a.is_nil(each[0])], floor
 
     def function(self, name: Any, values: Domain, arguments: list[Number]) -> Number:
+        if isinstance(values, Density):
+            raise a.TooHard  # only an evaluator knows the support to scale it over
+        return self.polynomial(name, values, len(arguments))(arguments)
+
+    def polynomial(self, name: Any, values: Domain, count: int) -> Callable[[list[Number]], Number]:
         """An unspecified function is a polynomial, squeezed into its range."""
-        self.functions[name, len(arguments)] = values
-        forms, extras, floor = self._formula(name, len(arguments))
-        linear = (a.plus(map(a.times, form, [a.ONE, *arguments])) for form in forms)
-        terms = [a.power(each, Fraction(k)) for k, each in enumerate(linear, 1)]
-        value = a.plus(terms + [a.times(c, a.power(arguments[j], Fraction(power))) for c, j, power in extras])
-        lower, upper = _ends(values)
-        if not (lower or upper):
-            return value
-        positive = a.plus((floor, a.times(value, value)))
-        if lower and upper:
-            return a.plus(
-                (lower.value, a.times(upper.value - lower.value, a.reciprocal(a.plus((a.ONE, positive)))))
-            )
-        return a.plus((lower.value, positive) if lower else (upper.value, -positive))
+        self.functions[name, count] = values
+        (exact, extras, floor), (lower, upper) = self._formula(name, count), _ends(values)
+        rounded = [list(map(a.real, form)) for form in exact]
+
+        def at(arguments: list[Number]) -> Number:
+            if all(map(a.is_exact, arguments)):
+                linear = [a.plus(map(a.times, form, [a.ONE, *arguments])) for form in exact]
+            else:
+                inputs = [1, *map(a.real, arguments)]
+                linear = [mp.fdot(form, inputs) for form in rounded]
+            terms = [reduce(a.times, [each] * k) for k, each in enumerate(linear, 1)]
+            value = a.plus(terms + [reduce(a.times, (arguments[j] for j in own), c) for c, own in extras])
+            if not (lower or upper):
+                return value
+            positive = a.plus((floor, a.times(value, value)))
+            if lower and upper:
+                share = a.reciprocal(a.plus((a.ONE, positive)))
+                return a.plus((lower.value, a.times(upper.value - lower.value, share)))
+            return a.plus((lower.value, positive) if lower else (upper.value, -positive))
+
+        return at
 
     def formula(self, name: Any, count: int) -> str:
         (forms, extras, floor), (lower, upper) = (
@@ -191,7 +209,9 @@ class Point:
         inputs = ["", *(f" u{k}" if count > 1 else " u" for k in range(1, count + 1))]
         linear = (" + ".join(f"{float(c):g}{u}" for c, u in zip(form, inputs, strict=True)) for form in forms)
         terms = [f"({each})^{k}".removesuffix("^1") for k, each in enumerate(linear, 1)]
-        terms += [f"{float(c):g}{inputs[j + 1]}^{power}" for c, j, power in extras]
+        for c, own in extras:
+            powers = (f"{inputs[j + 1]}^{own.count(j)}".removesuffix("^1") for j in dict.fromkeys(own))
+            terms.append(f"{float(c):g}{''.join(powers)}")
         text = " + ".join(terms).replace("+ -", "- ")
         if lower and upper:
             return f"{lower.value} + {upper.value - lower.value}/({1 + float(floor):g} + ({text})^2)"

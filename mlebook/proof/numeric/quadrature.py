@@ -5,6 +5,7 @@ polynomials, which with m nodes is exact below degree 2m. Other functions are su
 """
 
 from collections.abc import Callable, Iterator
+from contextlib import suppress
 from fractions import Fraction
 from functools import lru_cache
 from itertools import count
@@ -20,6 +21,8 @@ from mlebook.proof.numeric.arithmetic import Number, TooHard, Value
 MAX_TRIALS = 30
 MAX_TERMS = 400  # in each direction along a grid
 REFINEMENTS = 3
+FAR = 1000
+MAX_ACCURACY = 56  # bits to which two grids must agree; the finer has about twice as many
 Outcomes = tuple[tuple[Number, Number], ...]
 
 
@@ -148,6 +151,9 @@ def summed(function: Callable[[Number], Value], own: Marginal) -> Value:
 
     if own.law in ("poisson", "geometric"):
         return shaped([mp.fsum(each) for each in zip(*_along(term, count()), strict=True)])
+    for place in (-FAR, FAR) if own.law == "normal" else ():
+        with suppress(TooHard):
+            term(place)  # it must be defined even where the grid does not reach
     step, terms, before = 19 / mp.sqrt(mp.prec), list[list[Number]](), list[Number]()
     for level in range(REFINEMENTS + 1):
         start, stride = (step / 2, step) if level else (0, step)
@@ -156,7 +162,9 @@ def summed(function: Callable[[Number], Value], own: Marginal) -> Value:
         )
         step /= 2 if level else 1
         sums = [step * mp.fsum(each) for each in zip(*terms, strict=True)]
-        noise = mp.ldexp(step * mp.fsum(abs(entry) for each in terms for entry in each), -mp.prec // 7)
+        noise = mp.ldexp(
+            step * mp.fsum(abs(entry) for each in terms for entry in each), -min(mp.prec // 7, MAX_ACCURACY)
+        )
         if before and all(abs(new - old) <= noise for new, old in zip(sums, before, strict=True)):
             return shaped(sums)
         before = sums

@@ -1,6 +1,6 @@
 """Finite tables that stand in for a distribution of which little is said."""
 
-from collections.abc import Sequence
+from collections.abc import Hashable, Sequence
 from fractions import Fraction
 from math import prod
 
@@ -14,7 +14,7 @@ from mlebook.proof.numeric.arithmetic import Number, TooHard, Value
 from mlebook.proof.numeric.evaluation import Evaluation
 from mlebook.proof.numeric.points import Point
 from mlebook.proof.numeric.quadrature import Marginal, Outcomes
-from mlebook.proof.numeric.report import number_text
+from mlebook.proof.numeric.report import number_text, value_text
 
 JOINT = tuple(map(Fraction, ("1/2", "1/4", "1/8", "1/8")))
 APART = tuple(map(Fraction, ("1/2", "1/3", "1/6")))
@@ -78,30 +78,40 @@ def width(density: Node) -> Fraction:
 
 def density(evaluator: Evaluation, node: Node, arguments: list[Value]) -> Number:
     """An unspecified positive function, divided by its total over the support."""
-    (name, values), points = node.data, support(evaluator, node)
-    subject = node.args[values.place]
+    (name, values), subject = node.data, node.args[node.data[1].place]
     if not subject.shape[1].is_one or any(each.name.primes for each in variables_in(subject)):
         raise TooHard  # an ordinary integral, which primes its variable, would not keep to the table
+    given = list(arguments)
+    own = given.pop(values.place)
 
     def height(at: Value) -> Number:
-        given = list(arguments)
-        given[values.place] = at
-        entries = [entry for each in given for entry in a.entries(each)]
-        if (signature := (name, mp.prec, *((type(each), each) for each in entries))) not in evaluator.memo:
-            evaluator.budget.spend(8 + 4 * len(entries))
-            evaluator.memo[signature] = evaluator.point.function(name, values, entries)
-        return evaluator.memo[signature]
+        place = len(arguments) + values.place
+        entries = [entry for each in (*given[:place], at, *given[place:]) for entry in a.entries(each)]
+        return evaluator.unknown(name, values, entries)
 
-    letter = name.partition(".")[0]
-    cells = "" if values.is_discrete else f", each a cell of width {number_text(WIDTH)}"
-    shown = ", ".join(
-        _listed(a.entries(each)) if isinstance(each, list) else number_text(each) for each in points
+    signature = (name, mp.prec, len(a.entries(own)), *(each for value in given for each in _exactly(value)))
+    if signature not in evaluator.densities:
+        points = support(evaluator, node)
+        heights = {_exactly(each): height(each) for each in points}
+        scale = a.reciprocal(a.times(width(node), a.plus(heights[_exactly(each)] for each in points)))
+        evaluator.densities[signature] = heights, scale
+        _remark(evaluator.point, name.partition(".")[0], points, width(node))
+    heights, scale = evaluator.densities[signature]
+    return a.times(heights.get(_exactly(own)) or height(own), scale)
+
+
+def _exactly(value: Value) -> tuple[Hashable, ...]:
+    """A fraction and a rounded number may be equal, and are not the same."""
+    return tuple(
+        (each.numerator, each.denominator) if a.is_exact(each) else each for each in a.entries(value)
     )
-    evaluator.point.remarks[rf"\text{{the support, on which }} {letter} \text{{ is scaled to a density}}"] = (
-        f"{{{shown}}}{cells}"
-    )
-    total = a.times(width(node), a.plus(map(height, points)))
-    return a.times(height(arguments[values.place]), a.reciprocal(total))
+
+
+def _remark(point: Point, letter: str, points: list[Value], cell: Fraction) -> None:
+    subject = rf"\text{{the support, on which }} {letter} \text{{ is scaled to a density}}"
+    if subject not in point.remarks:
+        shown = ", ".join(map(value_text, points))
+        point.remarks[subject] = f"{{{shown}}}" + f", each a cell of width {number_text(cell)}" * (cell != 1)
 
 
 def _listed(numbers: Sequence[Number]) -> str:

@@ -25,7 +25,7 @@ class _GivenPoint(Point):
             raise ValueError(f"no value was given for {variable.name.at('i')}" + f" at {place}" * bool(place))
         return super().entry(variable, place)
 
-    def function(self, name: str, *_: Any) -> a.Number:
+    def polynomial(self, *_: Any) -> Any:
         raise ValueError("an unspecified function has no value")
 
 

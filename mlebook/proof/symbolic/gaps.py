@@ -6,7 +6,7 @@ A rule holds for whatever it is given, so `proposals.py`, which chooses that, ne
 from collections.abc import Callable, Iterator
 from contextlib import suppress
 
-from sympy import Add, Expr, Mul
+from sympy import Add, Expr, Mul, Rational
 
 from mlebook.notation import domains
 from mlebook.notation.domains import Bound, Domain
@@ -14,7 +14,7 @@ from mlebook.proof.symbolic import matrices, proposals
 from mlebook.proof.symbolic.context import ANY, NEGATIVE, NONNEGATIVE, NONPOSITIVE, POSITIVE, Context, Signs
 from mlebook.proof.symbolic.derivatives import derivative
 from mlebook.proof.symbolic.moments import Laws, expectation
-from mlebook.proof.symbolic.outcomes import Law, closed, is_random, joined, opened
+from mlebook.proof.symbolic.outcomes import Law, closed, in_normal_form, is_random, joined
 from mlebook.proof.symbolic.rational import coefficients, factorise, numerator, rational
 from mlebook.proof.symbolic.signs import added, multiplied, summed
 from mlebook.proof.symbolic.sums import merged
@@ -36,7 +36,7 @@ from mlebook.proof.symbolic.terms import (
     terms_of,
 )
 
-WORK_PER_GAP = 12_000
+WORK_PER_GAP = 5_000
 
 
 def _covariance(ctx: Context, laws: Laws, u: Expr, v: Expr) -> Expr:
@@ -53,6 +53,11 @@ def _correlation(ctx: Context, laws: Laws, u: Expr, v: Expr) -> Expr:
 
 def _cauchy_schwarz(ctx: Context, laws: Laws, u: Expr, v: Expr) -> Expr:
     return expectation(ctx, u**2, laws) * expectation(ctx, v**2, laws) - expectation(ctx, u * v, laws) ** 2
+
+
+def _roots(ctx: Context, laws: Laws, u: Expr, v: Expr) -> Expr:
+    deviations = (atom("power", _variance(ctx, laws, each), Rational(1, 2)) for each in (u, v))
+    return Mul(*deviations) - _covariance(ctx, laws, u, v)
 
 
 def _residual(ctx: Context, laws: Laws, u: Expr, v: Expr, index: Index) -> Expr | None:
@@ -132,6 +137,7 @@ RULES: dict[str, Callable[..., Expr | None]] = {
     "variance": _variance,
     "correlation": _correlation,
     "cauchy-schwarz": _cauchy_schwarz,
+    "roots": _roots,
     "residual": _residual,
     "triangle": _triangle,
     "logs": _jensen_for_logs,
@@ -191,7 +197,7 @@ def under_one_mean(ctx: Context, expr: Expr, depth: int, strict: bool) -> Iterat
     for term in terms_of(expr) if ctx.averaged else ():
         indices, product = merged(ctx, term, lambda each: bool(_averages(each)))
         means = [each for each in factors_of(product) if is_a(each, "mean", "moment")]
-        body, own = opened(ctx, means[0]) if len(means) == 1 else (term, ())
+        body, own = in_normal_form(ctx, means[0]) if len(means) == 1 else (term, ())
         # A law that varies along the sum has to stay inside it.
         if own and all(free(law.label()).isdisjoint(indices) for law in own) and (both := joined(laws, own)):
             laws, body = both, product / means[0] * body

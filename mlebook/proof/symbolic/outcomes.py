@@ -106,6 +106,12 @@ def opened(ctx: Context, mean: Atom) -> tuple[Expr, tuple[Law, ...]]:
     return ctx.memo["opened", mean]
 
 
+def in_normal_form(ctx: Context, mean: Atom) -> tuple[Expr, tuple[Law, ...]]:
+    """The body as it was written, with laws that can be compared."""
+    body, laws = opened(ctx, mean)
+    return body, tuple(law.normal(ctx) for law in laws)
+
+
 def _law(ctx: Context, label: Atom) -> Law:
     names = {index: ctx.fresh(index.size) for index in label.bound}
     return Law(label.data, tuple(names.values()), tuple(rename(each, names) for each in label.operands))

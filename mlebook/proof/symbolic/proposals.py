@@ -4,10 +4,10 @@ from collections.abc import Iterator
 from itertools import combinations, islice, product
 from typing import NamedTuple
 
-from sympy import Expr, Mul
+from sympy import Expr, Mul, Pow
 
 from mlebook.proof.symbolic.context import POSITIVE, Context
-from mlebook.proof.symbolic.outcomes import Law, is_random, joined, opened
+from mlebook.proof.symbolic.outcomes import Law, in_normal_form, is_random, joined
 from mlebook.proof.symbolic.rational import factorise
 from mlebook.proof.symbolic.rules import instances
 from mlebook.proof.symbolic.terms import (
@@ -38,7 +38,7 @@ class Proposal(NamedTuple):
 
 
 def proposals(ctx: Context, polynomial: Expr) -> Iterator[Proposal]:
-    written = _distinct([opened(ctx, mean) for mean in islice(ctx.averaged, MAX_MEANS)])
+    written = _distinct([in_normal_form(ctx, mean) for mean in islice(ctx.averaged, MAX_MEANS)])
     parts = _distinct([(part, laws) for body, laws in written for part in _parts(ctx, body, laws)])
     quantities = [(each, laws) for part, laws in parts for each in _uses(ctx, part, polynomial)]
     del quantities[MAX_QUANTITIES:]
@@ -49,19 +49,22 @@ def proposals(ctx: Context, polynomial: Expr) -> Iterator[Proposal]:
             yield from _curves(rename(body, names), laws)
     if any(each.head == "inverse" for each in all_atoms(polynomial)):
         yield from _regressions(quantities, parts)
-    yield from _pairs(quantities)
+    yield from _pairs(quantities, any(not each.exp.is_Integer for each in polynomial.atoms(Pow)))
 
 
 def _regressions(quantities: list[Quantity], parts: list[Quantity]) -> Iterator[Proposal]:
-    for (u, own), (v, other) in product(quantities, parts):
+    scores = [each for each in parts if any(part.head == "slot" for part in all_atoms(each[0]))]
+    for (v, other), (u, own) in product(scores or parts, quantities):
         if len(_running(v)) == 1 and (laws := joined(own, other)):
             yield Proposal("residual", laws, (u, v, *_running(v)))
 
 
-def _pairs(quantities: list[Quantity]) -> Iterator[Proposal]:
+def _pairs(quantities: list[Quantity], has_roots: bool) -> Iterator[Proposal]:
     pairs = [
         (u, v, laws) for (u, own), (v, other) in combinations(quantities, 2) if (laws := joined(own, other))
     ]
+    if has_roots:
+        yield from (Proposal("roots", laws, (u, sign * v)) for u, v, laws in pairs for sign in (1, -1))
     for rule in ("correlation", "cauchy-schwarz"):
         yield from (Proposal(rule, laws, (u, v)) for u, v, laws in pairs)
     yield from (Proposal("variance", laws, (u + sign * v,)) for u, v, laws in pairs for sign in (1, -1))
@@ -111,7 +114,8 @@ def _uses(ctx: Context, part: Expr, polynomial: Expr) -> Iterator[Expr]:
     if len(running := _running(part)) == 1:
         vectors = (each for each in all_atoms(polynomial) if is_a(each, "probe", "variable"))
         fitting = (each for each in vectors if [index.size for index in each.indices] == [running[0].size])
-        for weight in ordered({each.rebuilt((), running) for each in fitting})[:2]:
+        weights = ordered({each.rebuilt((), running) for each in fitting})
+        for weight in [each for each in weights if each.head == "probe"] or weights[:3]:
             yield ctx.normal(atom("sum", weight * part, bound=tuple(running)))
 
 
@@ -135,7 +139,7 @@ def _curves(body: Expr, laws: Laws) -> Iterator[Proposal]:
     arguments = [each.operands[0] for each in reachable(body, "exp", "log", "power")]
     arguments += [each.base for each in Mul.make_args(body) if each.is_Pow]
     for u in dict.fromkeys([*entries] * (len(entries) == 1) + arguments):
-        if u != body and is_random(u, laws) and free(u) <= free(body):
+        if body not in (u, u**2) and is_random(u, laws) and free(u) <= free(body):
             yield Proposal("jensen", laws, (body, u))
 
 
