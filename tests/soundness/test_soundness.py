@@ -87,3 +87,8 @@ def test_the_attack_notices_an_inequality_the_wrong_way_round(monkeypatch):
     variance = gaps.RULES["variance"]
     monkeypatch.setitem(gaps.RULES, "variance", lambda *arguments: -variance(*arguments))
     assert outcome(r"\mathbb{E}[X^2] \le \mathbb{E}[X]^2", [r"X \text{ random}"]) == "FALSE PROVED"
+
+
+def test_a_counterexample_keeps_the_outcomes_that_another_hypothesis_needs():
+    given = [r"X, Y \text{ random}", r"a \in \mathbb{R}", r"\mathbb{E}[X] = a"]
+    assert outcome(r"\mathbb{E}[\sqrt{Y}] \ge \sqrt{\mathbb{E}[Y]}", given) == "refuted"

@@ -1,6 +1,7 @@
 """A value for every size and variable, each drawn when it is first asked for."""
 
 from collections.abc import Callable, Sequence
+from dataclasses import dataclass
 from fractions import Fraction
 from functools import cached_property, reduce
 from random import Random
@@ -35,6 +36,13 @@ class Coefficient(Variable):
         return self.name.letter
 
 
+@dataclass(frozen=True)
+class Outcome(Variable):
+    """What a random variable is in one row of its table."""
+
+    of: str = ""  # that variable's key
+
+
 class Point:
     def __init__(
         self,
@@ -64,7 +72,7 @@ class Point:
     def include(self, other: "Point", names: set[Any]) -> None:
         """Take the other's values for these variables and functions."""
         for entry, value in (other.entries | other.coefficients).items():
-            if entry[0].key in names:
+            if (entry[0].of if isinstance(entry[0], Outcome) else entry[0].key) in names:
                 self[entry] = value
         self.functions |= {each: values for each, values in other.functions.items() if each[0] in names}
 

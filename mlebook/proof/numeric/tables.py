@@ -12,7 +12,7 @@ from mlebook.notation.tree import Node, Variable, variables_in
 from mlebook.proof.numeric import arithmetic as a
 from mlebook.proof.numeric.arithmetic import Number, TooHard, Value
 from mlebook.proof.numeric.evaluation import Evaluation
-from mlebook.proof.numeric.points import Point
+from mlebook.proof.numeric.points import Outcome, Point
 from mlebook.proof.numeric.quadrature import Marginal, Outcomes
 from mlebook.proof.numeric.report import number_text, value_text
 
@@ -41,7 +41,7 @@ def in_row(variable: Variable, row: int) -> Variable:
         if name.family == "^"
         else name._replace(upper=(*name.upper, *mark))
     )
-    return Variable(name, variable.shape, variable.axes, variable.domain)
+    return Outcome(name, variable.shape, variable.axes, variable.domain, variable.key)
 
 
 def standard(point: Point, variable: Variable) -> Marginal:
