@@ -27,9 +27,7 @@ def copy_of(
     name = bare(written).value
     if bare(written).children and written.kind == "name":
         return _copy_of_member(names, written, env, domain)
-    is_letter = name in names.scope.letters and not any(
-        name in each for each in (names.variables, env.values)
-    )
+    is_letter = name in names.scope.letters and name not in {*names.variables, *env.values}
     env = env.running(name, number(0)) if is_letter else env  # here it is a number, and no index
     node = names.whole(bare(written).but(children=()), env)
     name = name.members if name not in env.values and names.is_stacked(name) else name

@@ -138,7 +138,10 @@ class Landscape:
             return [Fraction(row == column) for row, column in places], pairs
         if not plane:
             return [self._marks(variable)[0] for variable, _ in self.cells], units
-        origin = [a.ZERO] * size
+        return self._within(plane, units)
+
+    def _within(self, plane: Node, units: list[Place]) -> tuple[Place, list[Place]]:
+        origin = [a.ZERO] * len(units)
         try:
             level, *others = (a.minus(*next(self.sides(plane, place))) for place in (origin, *units))
         except Undefined:
@@ -185,7 +188,7 @@ class Landscape:
     def summit(self) -> Place:
         """The highest point, to the working precision."""
         domains = [variable.domain for variable, _ in self.cells]
-        is_wavy = any(each.data in ("sin", "cos") for each in self.node.walk() if each.op == "function")
+        is_wavy = _is_wavy(self.node)
         is_listed = len(domains) == 1 and domains[0].values
         if (
             is_wavy
@@ -204,15 +207,16 @@ class Landscape:
                 raise TooHard
             return place
         if len(place) == 1:
-            rises = [a.real(a.minus(second, first)) for (_, first), (_, second) in pairwise(seen)]
-            if any(rise < 0 for rise in rises[:top]) or any(rise > 0 for rise in rises[top:]):
+            if not _is_one_hill([each for _, each in seen], top):
                 raise TooHard  # where there are two hills there may be a third
             beside = self.around(place, Fraction(1, 2 ** (mp.prec // 3)))
             if _is_above(height, beside, place) and _is_above(height, seen, place):
                 return place
             if top in (0, len(seen) - 1):
                 place = [a.times(a.plus((place[0], seen[abs(top - 1) % len(seen)][0][0])), Fraction(1, 2))]
-        place = self._climbed(place)
+        return self._unbeaten(self._climbed(place), seen)
+
+    def _unbeaten(self, place: Place, seen: list[tuple[Place, Number]]) -> Place:
         others = [*seen, *self.around(place, Fraction(1, 2), Fraction(4))]
         height = a.real(self.height(place))
         if any(a.real(other) - height > abs(height) * mpf(2) ** (-mp.prec // 2) for _, other in others):
@@ -251,6 +255,15 @@ class Landscape:
         if directions:
             raise TooHard
         return start
+
+
+def _is_wavy(node: Node) -> bool:
+    return any(each.data in ("sin", "cos") for each in node.walk() if each.op == "function")
+
+
+def _is_one_hill(heights: list[Number], top: int) -> bool:
+    rises = [a.real(a.minus(second, first)) for first, second in pairwise(heights)]
+    return all(rise >= 0 for rise in rises[:top]) and all(rise <= 0 for rise in rises[top:])
 
 
 def _is_above(height: Number, others: list[tuple[Place, Number]], place: Place) -> bool:

@@ -175,6 +175,10 @@ def _adopt(
                 _relearn(ctx, facts + forms)
             else:
                 ctx.equations.append(numerator(ctx, value))
+    _renew_equations(ctx)
+
+
+def _renew_equations(ctx: Context) -> None:
     with suppress(GiveUp):  # a later rule may have replaced a name in an earlier equation
         rewritten = [numerator(ctx, ctx.normal(each)) for each in list(ctx.equations)]
         ctx.equations += [

@@ -36,6 +36,11 @@ def _unwrapped(ctx: Context, expr: Expr) -> Iterator[Expr]:
         is_a(rest, "erf") and abs(by) == abs(multiples[0][0]) for by, rest in multiples
     ):
         yield Add(*(by * rest.operands[0] for by, rest in multiples))
+    yield from _by_both_sides(ctx, expr, terms)
+
+
+def _by_both_sides(ctx: Context, expr: Expr, terms: list[Expr]) -> Iterator[Expr]:
+    """Put a root or an exponential on one side, and the rest on the other."""
     for wrapped in ordered(
         {factor for term in terms for factor in Mul.make_args(term) if _is_wrapped(factor)}
     ):
@@ -70,8 +75,11 @@ def _layer(ctx: Context, expr: Expr, varies: Callable[[Expr], bool]) -> tuple[in
         return (min(known), moving) if moving != expr and known in (POSITIVE, NEGATIVE) else None
     if is_a(expr, "exp", "erf"):
         return 1, expr.operands[0]
-    if not (expr.is_Pow or is_a(expr, "log", "power")):
-        return None
+    return _base(ctx, expr, varies) if expr.is_Pow or is_a(expr, "log", "power") else None
+
+
+def _base(ctx: Context, expr: Expr, varies: Callable[[Expr], bool]) -> tuple[int, Expr] | None:
+    """The same, for a power or a log."""
     base, exponent = (*expr.operands, Mul())[:2] if isinstance(expr, Atom) else expr.args
     if varies(exponent) or (known := ctx.signs(exponent)) not in (POSITIVE, NEGATIVE):
         return None

@@ -161,15 +161,7 @@ def have_same_maximisers(ctx: Prover, claim: Relation, env: Env) -> bool:
     A body that is monotone, or depends on nothing else, is left to the rules that find its maximum.
     """
     left, right = claim.left, claim.right
-    if claim.relation != "=" or not all(
-        side.op == "optimum" and side.data.is_point for side in (left, right)
-    ):
-        return False
-    kinds = [
-        [(each.domain, each.axes, [dim.size for dim in each.lengths]) for each in node.data.variables]
-        for node in (left, right)
-    ]
-    if kinds[0] != kinds[1] or not (left.free or any(node.op == "unknown" for node in left.walk())):
+    if claim.relation != "=" or not _are_comparable(left, right):
         return False
     ctx.domains |= {each.key: each.domain for each in left.data.variables}
     names = {theirs: own.key for own, theirs in zip(left.data.variables, right.data.variables, strict=True)}
@@ -190,6 +182,16 @@ def have_same_maximisers(ctx: Prover, claim: Relation, env: Env) -> bool:
     return summits.rise_together(ctx, first, second, lambda part: any(x.is_in(part) for x in unknowns))
 
 
+def _are_comparable(left: Node, right: Node) -> bool:
+    if not all(side.op == "optimum" and side.data.is_point for side in (left, right)):
+        return False
+    mine, theirs = (
+        [(each.domain, each.axes, [dim.size for dim in each.lengths]) for each in node.data.variables]
+        for node in (left, right)
+    )
+    return mine == theirs and bool(left.free or any(node.op == "unknown" for node in left.walk()))
+
+
 def _outline(ctx: Prover, limits: list[Hypothesis]) -> set[tuple[str, Expr]]:
     return {
         (each.relation, bind("table", sorted(x for x in free(form) if not x.is_fixed), form))
@@ -207,7 +209,7 @@ def _limit(lowering: Lowering, test: Node, env: Env) -> Hypothesis:
     return Hypothesis(relation, lowering.whole(subtract(*test.args), env))
 
 
-def _climbs(ctx: Prover, node: Node, env: Env, body: Expr, limits: list[Hypothesis]) -> list[_Climb]:
+def _unknowns(node: Node, body: Expr, limits: list[Hypothesis]) -> list[Unknown]:
     unknowns = [
         Unknown(
             each.key,
@@ -227,6 +229,11 @@ def _climbs(ctx: Prover, node: Node, env: Env, body: Expr, limits: list[Hypothes
             )
         ):
             raise GiveUp("a family can vary only as one vector")
+    return unknowns
+
+
+def _climbs(ctx: Prover, node: Node, env: Env, body: Expr, limits: list[Hypothesis]) -> list[_Climb]:
+    unknowns = _unknowns(node, body, limits)
     for limit in limits:
         held = [x for x in unknowns if x.is_in(limit.difference)]
         entry = ctx.opened(limit.difference)[1] if limit.relation == "succ" else limit.difference
