@@ -7,9 +7,10 @@ from typing import Any
 
 from mpmath import mp
 
+from mlebook.latex.names import Name
 from mlebook.latex.parser import parse
 from mlebook.notation import Setting
-from mlebook.notation.tree import Problem, Variable
+from mlebook.notation.tree import Problem, Size, Variable
 from mlebook.proof.numeric import arithmetic as a
 from mlebook.proof.numeric.evaluation import Budget, OutOfSteps
 from mlebook.proof.numeric.evaluator import Evaluator
@@ -76,14 +77,13 @@ def _point(problem: Problem, setting: Setting, values: Mapping[str, Any]) -> tup
     point, letters = _GivenPoint({}, (), Random(0)), {index.letter: index for index in problem.claim.indices}
     indices, members = {}, list[int]()
     for name, value in values.items():
-        head = setting.declared.head(parse(name))
-        keys = [head.name, head.name.whole, head.name.members] if head else []
+        keys = _spellings(setting, name)
         variable = next((variables[key] for key in keys if key in variables), None)
         if name in letters:
             indices[letters[name]] = int(value)
         elif name in problem.sizes:
             point.sizes[name] = int(value)
-        elif any(key in setting.declared.definitions for key in keys):
+        elif setting.declared.definitions.keys() & keys:
             raise ValueError(f"{name} has a definition, so it cannot be given a value")
         elif variable:
             cells = dict(_cells(value))
@@ -95,16 +95,23 @@ def _point(problem: Problem, setting: Setting, values: Mapping[str, Any]) -> tup
             ranges = [setting.ranges.get((variable.name, axis)) for axis in range(variable.axes)]
             members += lengths[: variable.axes]
             for size, length in zip(ranges + dims, lengths, strict=True):
-                if (
-                    size
-                    and (point.sizes.setdefault(size.name, length - size.offset) if size.name else 0)
-                    + size.offset
-                    != length
-                ):
+                if size and not _fit(point, size, length):
                     raise ValueError(f"the value of {name} does not have length {size}")
     if len(set(members)) == 1:
         point.sizes = dict.fromkeys(problem.sizes, members[0]) | point.sizes
     return point, indices
+
+
+def _spellings(setting: Setting, name: str) -> list[Name]:
+    head = setting.declared.head(parse(name))
+    return [head.name, head.name.whole, head.name.members] if head else []
+
+
+def _fit(point: Point, size: Size, length: int) -> bool:
+    """Fix the size by this length, unless it is known already."""
+    if size.name:
+        point.sizes.setdefault(size.name, length - size.offset)
+    return point.length(size) == length
 
 
 def _cells(value: Any, place: tuple[int, ...] = ()) -> Iterable[tuple[tuple[int, ...], a.Number]]:
