@@ -49,6 +49,7 @@ parts:
       - file: docs/checking-notes
       - file: docs/citing
       - file: docs/fitting
+      - file: docs/models
       - file: docs/data
       - file: docs/writing-exercises
       - file: docs/references
