@@ -177,6 +177,8 @@ class Reader(Names):
         has_two_indices = written.kind == "name" and len(written.children) == 2
         if has_two_indices and base.op == "component" and all(base.data) and (is_transposed or is_inverted):
             raise Unreadable(r"is this of the matrix or of its entry? Write (A^{-1})_{ij} or 1/A_{ij}")
+        if is_transposed and written.kind == "tuple" and not is_inverted:
+            return base  # (a, b)ᵀ is how a column is written on one line
         if is_transposed:
             return self._transposed(base, syntax.kind, is_inverted)
         return self._power(base, above[0], env)

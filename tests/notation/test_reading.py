@@ -92,6 +92,7 @@ def test_different_trees_are_told_apart(one, other):
         (r"-\max_u a u + \int_0^1 u \, du", r"-(\max_u a u) + (\int_0^1 u \, du)"),
         (r"\max_u a u + \sum_{u \ge 0} b^u", r"(\max_u a u) + \sum_{u=0}^\infty b^u"),
         (r"\lVert v a \|v\| \rVert", r"\lVert v a \lVert v \rVert \rVert"),
+        (r"(a, b)^\top - (a, b)", "(a, b) - (a, b)"),
         (r"I_D (v + v)", r"(I_D) (v + v)"),
         (r"\operatorname{tr}(A) - tr\Big( A \Big)", "tr(A) - tr(A)"),
         (

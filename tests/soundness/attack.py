@@ -1,6 +1,6 @@
 """Set the prover against the evaluator, as the checker does, but with its full effort even on a refuted step.
 
-usage: python -m tests.soundness.attack [--random COUNT] [--hypotheses COUNT] [--jobs N]
+usage: python -m tests.soundness.attack [--random COUNT] [--hypotheses COUNT] [--arguments COUNT] [--jobs N]
    or: make soundness
 """
 
@@ -20,6 +20,8 @@ from mlebook.proof.numeric.evaluation import Budget, OutOfSteps
 from mlebook.proof.numeric.search import failure_at
 from mlebook.proof.numeric.witness import holds_at
 from mlebook.proof.symbolic.kernel import WORK
+from tests.soundness.chance import random_expectations
+from tests.soundness.choices import labelled_choices
 from tests.soundness.formulas import claims, inferences
 from tests.soundness.mutants import Mutant, book_steps, mutants_of
 
@@ -96,6 +98,7 @@ def main():
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--random", type=int, default=2500, help="how many random claims")
     parser.add_argument("--hypotheses", type=int, default=1500, help="how many with random hypotheses")
+    parser.add_argument("--arguments", type=int, default=1200, help="how many of each further kind of step")
     parser.add_argument("--mutants", type=int, help="a sample of this many mutants, in place of all")
     parser.add_argument("--seed", type=int, default=0)
     parser.add_argument("--jobs", type=int)
@@ -106,9 +109,12 @@ def main():
         mutants = Random(options.seed).sample(mutants, options.mutants)
     cases = mutants + (random_claims(options.random, options.seed) if options.random else [])
     cases += random_inferences(options.hypotheses, options.seed) if options.hypotheses else []
+    is_true = labelled_choices(options.arguments, options.seed)
+    cases += [*is_true, *random_expectations(options.arguments, options.seed)]
     counts = {}
     with Pool(options.jobs) as pool:
         for case, result in pool.imap_unordered(judged, cases, 20):
+            result = "FALSE REFUTED" if result == "refuted" and is_true.get(case) else result
             for group in (case.kind,) if case.kind.startswith("random") else (case.kind, "all mutants"):
                 counts.setdefault(group, Counter())[result] += 1
             if result in (*FAULTS, *options.show):
