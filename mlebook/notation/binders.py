@@ -30,19 +30,49 @@ def big_operator(names: Names, syntax: Syntax, env: Env) -> Node:
         return _combined(syntax, terms)
     if "over" in limits or (not last and syntax.value._replace(primes=0) not in INDEX_LETTERS):
         return _over_a_set(names, syntax, limits, env)
-    low, size = _as_size(names, first) if first else Size("", 1), _as_size(names, last) if last else None
-    is_ranged = not last or (size is not None and (bool(size.name) or size.offset > 0))
-    if is_ranged and low == Size("", 1) and _looks_back(syntax) and "except" not in limits:
-        opening = names.read(syntax.children[0], env.running(syntax.value, number(1)))  # it holds x_0
-        return _combined(syntax, [opening, _indexed(names, syntax, limits, 2, size, env)])
-    if is_ranged and low in (Size("", 1), Size("", 2)):
-        return _indexed(names, syntax, limits, low.offset, size, env)
-    if is_ranged and low == Size("", 0) and (syntax.kind == "prod" or is_subscript(names, syntax)):
-        zeroth = names.read(syntax.children[0], env.running(syntax.value, number(0)))
-        return _combined(syntax, [zeroth, _indexed(names, syntax, limits, 1, size, env)])
+    for reading in (_triangular, _ranged):
+        if node := reading(names, syntax, limits, first, last, env):
+            return node
     if not (first and last) or syntax.kind == "prod" or "except" in limits or is_subscript(names, syntax):
         raise Unreadable("an index must start at 0, 1 or 2, and end at a size such as n or K - 1")
     return _bound(names, "series", syntax.value, syntax.children[0], [first, last], env)
+
+
+def _ranged(
+    names: Names, syntax: Syntax, limits: dict[str, Syntax], first: Node | None, last: Node | None, env: Env
+) -> Node | None:
+    """Over an index, up to a size. A term that holds x_0 stands apart, since a family starts at 1."""
+    low, size = _as_size(names, first) if first else Size("", 1), _as_size(names, last) if last else None
+    if not low or low.name or (last and not (size and (size.name or size.offset > 0))):
+        return None
+    is_apart = {
+        0: syntax.kind == "prod" or is_subscript(names, syntax),
+        1: _looks_back(syntax) and "except" not in limits,
+    }
+    if is_apart.get(low.offset):
+        opening = names.read(syntax.children[0], env.running(syntax.value, number(low.offset)))
+        return _combined(syntax, [opening, _indexed(names, syntax, limits, low.offset + 1, size, env)])
+    return _indexed(names, syntax, limits, low.offset, size, env) if low.offset in (1, 2) else None
+
+
+def _triangular(
+    names: Names, syntax: Syntax, limits: dict[str, Syntax], first: Node | None, last: Node | None, env: Env
+) -> Node | None:
+    """From 1 up to another index, or from there up to its size: the whole range, with some terms left out."""
+    if not (first and last) or syntax.kind != "sum" or "except" in limits or not is_subscript(names, syntax):
+        return None
+    for end, other, signs in ((last, first, {0: "<=", -1: "<"}), (first, last, {0: ">=", 1: ">"})):
+        outer, *steps = end.args if end.op == "add" else (end,)
+        step = _as_size(names, shapes.add(*steps)) if steps else Size("")
+        if outer.op != "index" or not step or step.name or step.offset not in signs:
+            continue
+        if (size := outer.data.dim.size) and _as_size(names, other) == (Size("", 1) if end is last else size):
+            index = names.new_index(syntax.value, size)
+            body = names.read(syntax.children[0], env.running(syntax.value, index))
+            test = Node("holds", Node("index", data=index), outer, data=(signs[step.offset], ()))
+            nothing = number(0) if body.is_scalar else shapes.filled(body.shape, 0)
+            return _over(syntax, index, (), Node("cases", body, test, nothing, shape=body.shape))
+    return None
 
 
 def _limit(names: Names, syntax: Syntax, env: Env) -> Node:
@@ -85,18 +115,29 @@ def _listed(
 ) -> list[Node]:
     """The values that the letter takes, if they are few and known."""
     declared = names.setting.variables.get(syntax.value)
-    listed = [names.read(value, env) for value in limits["among"].children] if "among" in limits else []
-    if any(value.op != "number" for value in listed) or len({value.data for value in listed}) < len(listed):
-        raise Unreadable("the set must list different numbers")
-    ends = [end.data for end in (first, last) if end and end.op == "number" and end.data.denominator == 1]
-    if ends[1:] and ends[0] not in (1, 2) and 0 <= ends[1] - ends[0] <= MAX_WRITTEN_OUT:
-        listed = [number(value) for value in range(int(ends[0]), int(ends[1]) + 1)]
+    listed = _members(names, limits["among"], env) if "among" in limits else []
+    listed = _few(first, last) or listed
     if not limits and declared:
         listed = [number(value) for value in declared.domain.values or ()]
     if listed and declared and not all(value.data in declared.domain for value in listed):
         raise Misfit(f"{syntax.value} is declared with another range; sum over a different letter")
     if listed and ("except" in limits or ("among" in limits and last)):
         raise Unreadable("these limits cannot be combined")
+    return listed
+
+
+def _few(first: Node | None, last: Node | None) -> list[Node]:
+    ends = [
+        int(end.data) for end in (first, last) if end and end.op == "number" and end.data.denominator == 1
+    ]
+    is_short = ends[1:] and ends[0] not in (1, 2) and 0 <= ends[1] - ends[0] <= MAX_WRITTEN_OUT
+    return [number(value) for value in range(ends[0], ends[1] + 1)] if is_short else []
+
+
+def _members(names: Names, written: Syntax, env: Env) -> list[Node]:
+    listed = [names.read(value, env) for value in written.children]
+    if any(value.op != "number" for value in listed) or len({value.data for value in listed}) < len(listed):
+        raise Unreadable("the set must list different numbers")
     return listed
 
 

@@ -9,6 +9,7 @@ from mlebook.latex.syntax import Syntax, row
 from mlebook.notation import optima, regular, shapes
 from mlebook.notation.calls import is_function, overload
 from mlebook.notation.claims import Claim
+from mlebook.notation.indefinite import with_limits
 from mlebook.notation.indices import Env
 from mlebook.notation.reader import Reader
 from mlebook.notation.reading import bracketed
@@ -93,7 +94,8 @@ def _goals(reader: Reader, claim: Claim) -> tuple[list[Goal], list[Goal]]:
             if is_setting
             else "the checker cannot prove this kind of relation"
         )
-    return [(relation(reader, claim, Env()), (), "")], []
+    goal, about = with_limits(reader, relation(reader, claim, Env()))
+    return [(goal, (), about)], []
 
 
 def _implications(reader: Reader, claim: Claim) -> tuple[list[Goal], list[Goal]]:

@@ -22,11 +22,14 @@ from mlebook.proof.numeric.integration import Piece
 
 GUARD = 24  # extra bits to work with
 SPARED = 116  # the bits that a rough evaluator goes without, which lets floats serve at the usual precision
+MAX_PRECISION = 1300  # past this, one integral takes many seconds
 MAX_TERMS = 6000
 Rule = Callable[[Evaluation, Node, Env], Number]
 
 
 def _wanted(evaluator: Evaluation) -> int:
+    if mp.prec > MAX_PRECISION:
+        raise TooHard
     return max(mp.prec - SPARED, 30) if evaluator.rough else mp.prec
 
 
@@ -68,19 +71,30 @@ def _degree(node: Node, x: Variable) -> float:
     return sum(degrees) if node.op == "scale" else float("inf")
 
 
+def _is_a_test(node: Node, x: Variable) -> bool:
+    """Whether it depends on x only through conditions."""
+    return (
+        x not in node.free
+        or node.op == "holds"
+        or (bool(node.args) and all(_is_a_test(arg, x) for arg in node.args))
+    )
+
+
 def _kinks(evaluator: Evaluation, node: Node, env: Env) -> Iterator[Number]:
     """Where the body may jump or kink. Quadrature could miss such a place, so each must be found exactly."""
     x = node.data[0]
     for part in node.args[0].walk():
         if x not in part.free or not (part.op in ("holds", "greatest", "optimum") or part.data == "abs"):
             continue
+        if part.op == "holds" and all(_is_a_test(arg, x) for arg in part.args):
+            continue  # it joins other tests, each of which is met in turn
         if part.op not in ("holds", "function") or any(_degree(arg, x) > 1 for arg in part.args):
             raise TooHard
-        if any(isinstance(item, Index) and item not in env and not item.position for item in part.free):
+        if any(inner.op in RULES and inner.data[0] in part.free for inner in node.args[0].walk()):
             raise TooHard
         try:
             sides = [[_at(evaluator, node, env, at, arg) for arg in part.args] for at in (a.ZERO, a.ONE)]
-        except KeyError:
+        except KeyError:  # it moves with an inner index
             raise TooHard from None
         start, end = (a.minus(*each) if each[1:] else each[0] for each in sides)
         if rise := a.minus(end, start):
@@ -220,7 +234,7 @@ def _end(evaluator: Evaluation, node: Node, env: Env, end: Any, inward: int) -> 
     bits, values = _wanted(evaluator), []
     for gap in (2**level for level in range(6, 12)):
         with suppress(*FAILURES), mp.workprec(2 * (bits + gap)):
-            x = -inward * mpf(2) ** gap if _is_endless(end) else a.real(end) + inward * mpf(2) ** -gap
+            x = -inward * mp.e * 2**gap if _is_endless(end) else a.real(end) + inward * mpf(2) ** -gap
             values.append(Curve(evaluator, node, env, in_floats=False, is_wary=True)(x))
             if len(values) > 1 and abs(values[-1] - values[-2]) <= abs(values[-1]) * mpf(2) ** -bits:
                 break

@@ -13,6 +13,7 @@ from mpmath import mp, mpf
 from mlebook.notation.tree import Node, Variable
 from mlebook.proof.numeric import arithmetic as a
 from mlebook.proof.numeric.arithmetic import Number, TooHard, Undefined
+from mlebook.proof.numeric.choices import SIGNS
 from mlebook.proof.numeric.evaluation import Draw, Env, Evaluation
 
 Function = Callable[[Any], Any]
@@ -21,6 +22,20 @@ FAILURES = (
     ValueError,
     Undefined,
 )  # from a number out of range, which may be due to rounding
+QUICK = (
+    "variable",
+    "unknown",
+    "add",
+    "negative",
+    "scale",
+    "divide",
+    "power",
+    "function",
+    "within",
+    "holds",
+    "cases",
+)
+EFFORTS = {**dict.fromkeys(["abs", "log", "exp", "sin", "cos", "arctan"], 0.8), "gamma": 2, "erf": 8}
 MAX_EXPONENT_BITS = 2100
 _FLOAT_FUNCTIONS: dict[Any, Function] = {
     **{name: getattr(math, name) for name in ("log", "exp", "erf", "gamma", "sin", "cos")},
@@ -77,7 +92,8 @@ class Curve:
         self.evaluator, self.in_floats = evaluator, in_floats
         self.is_wary = is_wary  # of a sum that cancels to nothing but rounding
         self.variable: Variable = node.data[0]
-        self.cost = 0.0  # of one call, in the evaluator's steps
+        self.may_jump = False
+        self.cost = 0.05 if in_floats else 0.5 + (mp.prec / 400) ** 2  # of one call, in the evaluator's steps
         self.exponents: list[Function] = []  # where one has a narrow peak, so may the body
         self.function = self.built(node.args[0], env)
 
@@ -95,8 +111,9 @@ class Curve:
         if self.variable not in node.free:
             constant = self.number(self.evaluator.value(node, env))
             return lambda _: constant
-        is_costly = node.op in ("function", "power")
-        self.cost += 0.06 if self.in_floats else (0.2 + 0.5 * is_costly) * (1 + (mp.prec / 600) ** 2)
+        self.may_jump |= node.op == "holds"
+        effort = EFFORTS.get(node.data, 100) if node.op == "function" else 0.7 if node.op == "power" else 0.2
+        self.cost += 0.06 if self.in_floats else effort * (1 + (mp.prec / 600) ** 2)
         if not all(arg.is_scalar for arg in node.args):
             return self.handed_back(node, env)
         if node.op in ("sum", "prod") and not node.data[1]:
@@ -105,17 +122,7 @@ class Curve:
             return lambda x: (self.total if node.op == "sum" else math.prod)([part(x) for part in parts])
         if node.op == "derivative":
             return self.differenced(node, env)
-        if node.op not in (
-            "variable",
-            "unknown",
-            "add",
-            "negative",
-            "scale",
-            "divide",
-            "power",
-            "function",
-            "within",
-        ):
+        if node.op not in QUICK:
             return self.handed_back(node, env)
         return self.combined(node, [self.built(arg, env) for arg in node.args])
 
@@ -129,7 +136,8 @@ class Curve:
             case "scale":
                 return lambda x: first(x) * second(x)
             case "divide":
-                return lambda x: first(x) / second(x)
+                divisor = _of_one_sign(second)
+                return lambda x: first(x) / divisor(x)
             case "power":
                 self.exponents += [lambda x: second(x) * mp.log(abs(first(x)) or 1)] * (
                     self.variable in node.args[1].free
@@ -139,6 +147,10 @@ class Curve:
                 self.cost += 4
                 called = partial(self.evaluator.point.function, node.data[0], node.data[1])
                 return lambda x: self.number(called([mp.convert(part(x)) for part in parts]))
+            case "holds":
+                return lambda x: (first(x) > second(x)) - (first(x) < second(x)) in SIGNS[node.data[0]]
+            case "cases":
+                return lambda x: _chosen(parts, x)
             case "within":
                 return lambda x: _confined(first(x), node)
             case "function":
@@ -201,6 +213,26 @@ class Curve:
                 evaluator.spread, evaluator.nudged = spread, evaluator.nudged - 1
 
         return value
+
+
+def _of_one_sign(divisor: Function) -> Function:
+    """Where a divisor changes sign there may be a pole, and the two sides of it may cancel."""
+    seen = set()
+
+    def checked(x: Any) -> Any:
+        seen.add((value := divisor(x)) < 0)
+        if len(seen) > 1:
+            raise TooHard
+        return value
+
+    return checked
+
+
+def _chosen(parts: list[Function], x: Any) -> Any:
+    values = [value(x) for value, test in zip(parts[::2], parts[1::2], strict=False) if test(x)]
+    if len(set(values)) > 1 or not (values or len(parts) % 2):
+        raise ValueError
+    return values[0] if values else parts[-1](x)
 
 
 def _confined(value: Any, node: Node) -> Any:

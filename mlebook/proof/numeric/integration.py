@@ -14,17 +14,20 @@ from mpmath import mp, mpf
 from mlebook.proof.numeric.arithmetic import TooHard
 from mlebook.proof.numeric.curves import FAILURES, Curve
 
-FIRST_LEVEL, LAST_LEVEL = 2, 9  # the step is 2 to the minus this
+FIRST_LEVEL, LAST_LEVEL = 2, 10  # the step is 2 to the minus this
 WATCHED_LEVEL = 4
-REACH = 9
+REACH = {"finite": 8.5, "slow": 11, "quick": 13}
 FAR = 10**5  # no tail is taken to have died away before this
 
 
 @lru_cache(maxsize=1 << 16)
 def _node(shape: str, t: float, precision: int) -> tuple[Any, Any]:
     """The distance from the nearer finite end, and the weight. A precision of 0 is for floats."""
-    library: Any = mp if precision else math
-    t = mpf(t) if precision else t
+    with mp.workprec(precision or 53):
+        return _mapped(shape, mpf(t), mp) if precision else _mapped(shape, t, math)
+
+
+def _mapped(shape: str, t: Any, library: Any) -> tuple[Any, Any]:
     if shape == "quick":  # for a tail that decays exponentially
         distance = library.exp(t - library.exp(-t))
         return distance, distance * (1 + library.exp(-t))
@@ -59,6 +62,8 @@ class Piece:
                 (self.start, self.end - self.start) if t < 0 else (self.end, self.start - self.end)
             )
         x = mp.fadd(origin, scale * distance, exact=True) if self.precision else origin + scale * distance
+        if x == origin and self.curve.may_jump:  # rounding must not carry it over into another case
+            x = math.nextafter(origin, origin + scale)
         return x, weight * abs(scale)
 
     def term(self, t: float) -> Any:
@@ -73,7 +78,7 @@ class Piece:
             t, quiet = 0.0, 0
             while quiet < 2 or abs(t) < 2:
                 t += side * step
-                if abs(t) > REACH + 4 * (self.shape == "quick" and side > 0):
+                if abs(t) > REACH[self.shape]:
                     raise TooHard
                 terms[t] = self.term(t)
                 largest = max(largest, abs(terms[t]))
@@ -88,7 +93,7 @@ class Piece:
         add: Callable[..., Any] = mp.fsum if self.precision else math.fsum
         step, error = 2.0**-FIRST_LEVEL, None
         total, size = add(terms.values()) * step, add(map(abs, terms.values())) * step
-        for level in range(FIRST_LEVEL + 1, LAST_LEVEL + 1 - 2 * (not self.precision)):
+        for level in range(FIRST_LEVEL + 1, LAST_LEVEL + 1 - 3 * (self.precision < 200)):
             new = [self.term(low + step * (count + 0.5)) for count in range(round((high - low) / step))]
             step /= 2
             before, earlier = (total, size), error

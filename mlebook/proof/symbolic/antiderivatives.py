@@ -114,18 +114,26 @@ def _by_substitution(ctx: Context, part: Expr, u: Atom) -> Expr | None:
 def _guesses(ctx: Context, part: Expr, u: Atom) -> Iterator[Expr]:
     factors = [(factor, power) for factor, power in factorise(ctx, part)[1] if varies(factor, u)]
     exponents = [power * factor.operands[0] for factor, power in factors if is_a(factor, "exp")]
-    logs = [each for exponent in exponents for each in ordered(atoms(exponent)) if each.head == "log"]
-    bases = [factor for factor, _ in factors if not is_a(factor, "exp")] + [each.operands[0] for each in logs]
-    bases += [factor.operands[0] for factor, _ in factors if is_a(factor, "power")]
-    for base in dict.fromkeys(each for each in bases if varies(each, u)):
+    plain = [each for each in exponents if not any(log.head == "log" for log in atoms(each))]
+    for base in _bases(factors, u):
         if (rate := slope(ctx, base, u)) != 0:
             yield part * base * raised(rate, -1)
         if (base, -1) in factors:
             yield from (atom("log", base * raised(term, -1)) for term in (ONE, *terms_of(base)[:2]))
-    plain = [each for each in exponents if not any(log in atoms(each) for log in logs)]
     for exponent in dict.fromkeys([Add(*exponents), Add(*plain), *exponents]):
         if (rate := slope(ctx, exponent, u)) != 0:
             yield part * raised(rate, -1)
+
+
+def _bases(factors: Factors, u: Atom) -> list[Expr]:
+    """What the factors are powers of. g^a is held as exp(a log g)."""
+    found = []
+    for factor, _ in factors:
+        if is_a(factor, "exp"):
+            found += [each.operands[0] for each in ordered(atoms(factor.operands[0])) if each.head == "log"]
+        else:
+            found.append(factor.operands[0] if is_a(factor, "power") else factor)
+    return [each for each in dict.fromkeys(found) if varies(each, u)]
 
 
 def _rational(ctx: Context, part: Expr, factors: Factors, u: Atom) -> Expr | None:
@@ -155,16 +163,16 @@ def _rational(ctx: Context, part: Expr, factors: Factors, u: Atom) -> Expr | Non
 
 
 def _gaussian(ctx: Context, part: Expr, factors: Factors, u: Atom) -> Expr | None:
-    """A power of u times the exponential of a polynomial."""
-    if not all(
-        is_a(factor, "exp") or (factor == u and is_power_of(u**power, u)) for factor, power in factors
-    ):
+    """A power of u times the exponential of a polynomial. The power is lowered as far as it will go."""
+    if not all(factor == u or is_a(factor, "exp") for factor, _ in factors):
         return None
-    exponent = Add(*(power * factor.operands[0] for factor, power in factors if factor != u))
-    form, power = polynomial(ctx, ctx.normal(exponent), u) or [], dict(factors).get(u, 0)
+    exponent = ctx.normal(Add(*(power * factor.operands[0] for factor, power in factors if factor != u)))
+    general = grouped(ctx, exponent, u).get(atom("log", u), ZERO)
+    form = polynomial(ctx, ctx.normal(exponent - general * atom("log", u)), u) or []
+    power = dict(factors).get(u, 0)
     if 0 < (degree := len(form) - 1) <= power + 1:
         return part * raised(degree * form[-1] * u ** (degree - 1), -1)
-    if degree != 2:
+    if degree != 2 or power or general != 0:
         return None
     root, centre = atom("power", -form[2], HALF), form[1] * raised(-2 * form[2], -1)
     height = atom("exp", form[0] + form[1] * centre / 2) * atom("power", atom("pi"), HALF)

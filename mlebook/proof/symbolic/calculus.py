@@ -1,11 +1,11 @@
 """The theory of integrals and series: how they are lowered, differentiated and given a sign."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from dataclasses import replace
 from functools import reduce
 from typing import Any
 
-from sympy import Expr
+from sympy import Add, Expr, Mul
 
 from mlebook.notation.tree import Node
 from mlebook.proof.symbolic import integrals, series, trigonometry
@@ -23,21 +23,24 @@ from mlebook.proof.symbolic.running import (
     UNIT,
     at,
     direction,
+    is_nonnegative,
     is_smooth,
     opened,
     runner,
 )
-from mlebook.proof.symbolic.signs import multiplied, summed
+from mlebook.proof.symbolic.signs import added, multiplied, summed
 from mlebook.proof.symbolic.terms import (
     ZERO,
     Atom,
     GiveUp,
     all_atoms,
     atom,
+    atoms,
     is_a,
     is_whole,
     ordered,
     substitute,
+    terms_of,
 )
 
 Slope = Callable[[Expr], Expr]
@@ -123,14 +126,14 @@ def _area(ctx: Context, whole: Atom) -> Expr:
 def _ends(ctx: Context, whole: Atom) -> Expr:
     (body, x), (low, high) = opened(ctx, whole), whole.operands[1:]
     u, place, _ = integrals.stretched(ctx, low, high)
+    if not is_smooth(ctx, substitute(body, {x: place}), u, may_kink=True):
+        raise GiveUp("a function may jump between its limits")
     if u.data == LINE:
-        u = runner(ctx, HALF)
-        up, down = (rise(ctx, at(ctx, body, x, side * u), u) for side in (1, -1))
-        if not is_smooth(ctx, body, x, may_kink=True):
-            raise GiveUp("a function may jump between its limits")
+        half = runner(ctx, HALF)
+        up, down = (rise(ctx, at(ctx, body, x, side * half), half) for side in (1, -1))
         return ctx.normal(direction(high) * (up - down))
     closed = runner(ctx, CLOSED)
-    if u.data == UNIT and is_smooth(ctx, substitute(body, {x: substitute(place, {u: closed})}), closed, True):
+    if u.data == UNIT and is_smooth(ctx, substitute(body, {x: low + (high - low) * closed}), closed, True):
         return ctx.normal(substitute(body, {x: high}) - substitute(body, {x: low}))
     return ctx.normal(rise(ctx, at(ctx, body, x, place), u) * (-1 if direction(low) else 1))
 
@@ -138,9 +141,18 @@ def _ends(ctx: Context, whole: Atom) -> Expr:
 def _sum(ctx: Context, whole: Atom) -> Expr:
     (body, k), (low, high) = opened(ctx, whole), whole.operands[1:]
     j = runner(ctx, COUNT)
-    return series.summed(
-        ctx, at(ctx, body, k, low + j), j, None if direction(high) else ctx.normal(high - low)
-    )
+
+    def between(first: Expr, last: Expr) -> Expr:
+        steps = None if direction(last) else ctx.normal(last - first)
+        return series.summed(ctx, at(ctx, body, k, first + j), j, steps)
+
+    value = between(low, high)
+    if ctx.normal(low).is_Rational or not any(each.head == "tally" for each in atoms(value)):
+        return value
+    # What has no closed form is counted from 0, so that ranges can be joined.
+    if is_nonnegative(ctx, low) and is_smooth(ctx, substitute(body, {k: j}), j, may_kink=True):
+        return ctx.normal(between(ZERO, high) - between(ZERO, low - 1))
+    return value
 
 
 def _tally(ctx: Context, whole: Atom) -> Expr:
@@ -225,20 +237,26 @@ def _leibniz(ctx: Context, whole: Atom, d: Slope) -> Expr:
 
 def _parameter(ctx: Context, whole: Expr, mark: Atom) -> Atom:
     """The variable that the mark is added to. It must have room, so that a closed form holds nearby."""
-    tight = [fact for fact, signs in ctx.facts if 0 in signs] + ctx.equations
-    tight += [part for rule in ctx.rules for part in (*rule.factors, rule.value)]
-    for each in ordered(
-        each for each in all_atoms(whole) if each.head == "variable" and each.loose <= whole.loose
-    ):
-        values = ctx.domains[each.data]
-        is_open = not (values.integer or values.values) and all(
-            end.strict for end in (values.lower, values.upper) if end
-        )
-        is_alone = not any(other.data == each.data and other != each for other in all_atoms(whole))
-        is_free = not any(other.data == each.data for fact in tight for other in all_atoms(fact))
-        if is_open and is_alone and is_free and mark not in all_atoms(substitute(whole, {each: each - mark})):
+    variables = ordered(each for each in all_atoms(whole) if each.head == "variable")
+    for each in variables:
+        is_alone = each.loose <= whole.loose and sum(other.data == each.data for other in variables) == 1
+        if (
+            is_alone
+            and _has_room(ctx, each)
+            and mark not in all_atoms(substitute(whole, {each: each - mark}))
+        ):
             return each
     raise GiveUp("nothing shows that this may be differentiated under the integral sign")
+
+
+def _has_room(ctx: Context, variable: Atom) -> bool:
+    """Whether all that is assumed of it is strict, and so still holds after a small change."""
+    values = ctx.domains[variable.data]
+    tight = [fact for fact, signs in ctx.facts if 0 in signs] + ctx.equations
+    tight += [part for rule in ctx.rules for part in (*rule.factors, rule.value)]
+    if values.integer or values.values or any(not end.strict for end in (values.lower, values.upper) if end):
+        return False
+    return not any(each.data == variable.data for fact in tight for each in all_atoms(fact))
 
 
 def _has_a_value(ctx: Context, condition: Condition) -> bool:
@@ -271,6 +289,22 @@ def _series_signs(ctx: Context, whole: Atom, of: Callable[[Expr], Signs]) -> Sig
 
 def _tally_signs(ctx: Context, whole: Atom, of: Callable[[Expr], Signs]) -> Signs:
     return summed(of(opened(ctx, whole)[0])) | NIL
+
+
+def _as_one(ctx: Context, difference: Expr, depth: int, strict: bool) -> Iterator[Signs]:
+    """Integrals, or series, over one range are compared by their bodies."""
+    wholes = [each for each in ordered(atoms(difference)) if each.head in ("integral", "series")]
+    if len({(each.head, *each.operands[1:]) for each in wholes}) == 1:
+        (index,), _ = ctx.opened(first := wholes[0])
+        inside, outside = [], []
+        for term in terms_of(difference):
+            if own := [each for each in Mul.make_args(term) if each in wholes]:
+                inside.append(term / own[0] * ctx.opened(own[0], [index])[1])
+            else:
+                outside.append(term)
+        joined = atom(first.head, Add(*inside), *first.operands[1:], data=first.data, bound=(index,))
+        found = ctx.theory.signs[first.head](ctx, joined, lambda part: ctx.signs(part, depth, strict))
+        yield added(found, ctx.signs(Add(*outside), depth, strict))
 
 
 def _wave(ctx: Context, each: Atom) -> Expr:
@@ -312,6 +346,7 @@ THEORY = Theory(
         "arctan": lambda ctx, each, of: of(each.operands[0]),
         "next": lambda ctx, each, of: NONNEGATIVE,
     },
+    bounds=(_as_one,),
     conditions={
         "convergent": _has_a_value,
         "ends": _has_a_value,

@@ -68,26 +68,39 @@ def integral(ctx: Context, body: Expr, x: Atom, low: Expr, high: Expr) -> Expr:
         if sides in ((1, 1), (-1, -1)):
             return ctx.normal(integral(ctx, body, x, low, cut) + integral(ctx, body, x, cut, high))
     value = _mapped(ctx, body, x, low, high)
-    if any(each.head == "area" for each in atoms(value)) and not (direction(low) or direction(high)):
+    if any(each.head == "area" for each in atoms(value)):
         # What has no closed form is measured from one fixed place, so that ranges can be joined.
-        for anchor, kind in ((ZERO, LINE), (ONE, HALF)):
-            u = runner(ctx, kind)
-            is_within = kind == LINE or sign(ctx, low) == sign(ctx, high) == 1
-            if is_within and is_smooth(ctx, substitute(body, {x: u}), u, may_kink=True):
-                with suppress(GiveUp):
-                    return ctx.normal(
-                        _mapped(ctx, body, x, anchor, high) - _mapped(ctx, body, x, anchor, low)
-                    )
+        for anchor in _anchors(ctx, body, x, low, high):
+            with suppress(GiveUp):
+                return ctx.normal(_mapped(ctx, body, x, anchor, high) - _mapped(ctx, body, x, anchor, low))
     return value
 
 
+def _anchors(ctx: Context, body: Expr, x: Atom, low: Expr, high: Expr) -> list[Expr]:
+    """Places from which the body is defined all the way to both limits."""
+
+    def is_defined(kind: str) -> bool:
+        u = runner(ctx, kind)
+        return is_smooth(ctx, substitute(body, {x: u}), u, may_kink=True)
+
+    if is_defined(LINE):
+        return [ZERO]
+    is_positive = all(end == 0 or (direction(end) or sign(ctx, end)) > 0 for end in (low, high))
+    return [ZERO, ONE] if is_positive and is_defined(HALF) else []
+
+
 def _kinks(ctx: Context, body: Expr, x: Atom) -> Iterator[Expr]:
-    for each in reachable(body, "abs"):
+    found = reachable(body, "abs", "step")
+    with suppress(GiveUp):
+        found += reachable(ctx.normal(body), "abs", "step")
+    for each in found:
         if (line := linear(ctx, each.operands[0], x)) and is_nonzero(ctx, line[1]):
             yield over(ctx, -line[0], line[1])
 
 
 def _mapped(ctx: Context, body: Expr, x: Atom, low: Expr, high: Expr) -> Expr:
+    if low == high and not direction(low):
+        return ZERO
     u, place, scale = stretched(ctx, low, high)
     integrand = at(ctx, body * scale, x, place)
     if u.data == LINE or (place - u).is_Rational:
@@ -97,7 +110,8 @@ def _mapped(ctx: Context, body: Expr, x: Atom, low: Expr, high: Expr) -> Expr:
         """There the integrand is shorter, and nothing is divided by the length of the range."""
         v = runner(ctx, HALF if ctx.signs(place) == POSITIVE else LINE)
         found, rest = antiderivative(ctx, at(ctx, body, x, v), v)
-        return at(ctx, found * (-1 if direction(low) else 1), v, place), at(ctx, rest * scale, v, place)
+        more, rest = antiderivative(ctx, at(ctx, rest * scale, v, place), u)
+        return at(ctx, -found if direction(low) else found, v, place) + more, rest
 
     return area(ctx, integrand, u, in_its_own_variable)
 
@@ -195,6 +209,8 @@ def _changes(ctx: Context, integrand: Expr, u: Atom) -> Iterator[tuple[Atom, Exp
     ):
         yield (v := runner(ctx, LINE)), atom("exp", v), atom("exp", v)
     if u.data == UNIT:
+        if atom("log", atom("log", u)) in all_atoms(integrand):
+            yield (v := runner(ctx, HALF)), atom("exp", -v), atom("exp", -v)
         return
     inside = {each for factor, _ in factorise(ctx, integrand)[1] for each in all_atoms(factor) - {factor}}
     for each in (each for each in reachable(integrand, "exp") if each in inside):

@@ -59,9 +59,10 @@ def _subscripts(node: Node) -> list[tree.Index]:
     return [index for index in node.data if index] if node.op in ("component", "delta") else []
 
 
-def _stays_in_range(index: tree.Index, size: tree.Size, is_first_out: bool) -> bool:
-    by = index.shift[1] if index.shift else 0
-    fits = not index.dim.size or (index.dim.size.name == size.name and index.dim.size.offset >= size.offset)
+def _stays_in_range(index: tree.Index, size: tree.Size, is_first_out: bool, is_last_out: bool) -> bool:
+    by, length = index.shift[1] if index.shift else 0, index.dim.size
+    needed = size.offset + (by == 1 and not is_last_out)
+    fits = not length or (length.name == size.name and length.offset >= needed)
     return fits and (by == 1 or (by == -1 and is_first_out))
 
 
@@ -258,31 +259,35 @@ class Lowering:
         ):
             ends = ONE + int(is_first_out), count(size) - int(is_last_out)
             return self.ctx.theory.lowerings["sum of a formula"](self, node, env, ends)
-        index, start = self.ctx.fresh(size), len(self.conditions)
-        beside = {
-            use.shift: self.ctx.fresh(size)
-            for use in uses
-            if use.shift and _stays_in_range(use, size, is_first_out)
-        }
-        body = self.entry(node.args[0], {**env, own: index, **beside}, row, column)
-        if skipped or beside:
-            self.disown(start)  # a skipped term is still there in the lowered form, times 0
-        kept = Mul(*(1 - delta(index, self.index(other, env)) for other in skipped))
-        kept *= Mul(*(atom("next", indices=(index, other)[::by]) for (_, by), other in beside.items()))
-        if node.op == "sum":
-            whole = atom("sum", body * kept, bound=(index, *beside.values()))
-        else:
-            self.need("kink", node.args[0].source, body)
-            whole = atom("power", body, kept) if kept != 1 else body
-            for each in (*beside.values(), index):
-                whole = atom("prod", whole, bound=(each,))
-        if (own, 1) not in beside or is_last_out:
+        shifts = sorted({use.shift[1] for use in uses if use.shift})
+        if not all(_stays_in_range(use, size, is_first_out, is_last_out) for use in uses if use.shift):
+            raise GiveUp("a shifted index may leave its range")
+        whole = self.over_places(node, env, shifts, row, column)
+        if 1 not in shifts or is_last_out:
             return whole
-        if skipped or any(use.shift and use.dim.size == size for use in uses):
-            raise GiveUp("a shifted index runs past the end of its range")
+        if skipped:
+            raise GiveUp("a shifted index may leave its range")
         past = {own: last_place(size), (own, 1): last_place(size._replace(offset=size.offset + 1))}
         last = self.entry(node.args[0], {**env, **past}, row, column)
         return whole + last if node.op == "sum" else whole * last
+
+    def over_places(self, node: Node, env: Env, shifts: list[int], row: Side, column: Side) -> Expr:
+        """A shifted index is one more to run over, with only the neighbouring places kept."""
+        own, skipped = node.data
+        index, start = self.ctx.fresh(own.dim.size), len(self.conditions)
+        beside = {(own, by): self.ctx.fresh(own.dim.size) for by in shifts}
+        body = self.entry(node.args[0], {**env, own: index, **beside}, row, column)
+        if skipped or beside:
+            self.disown(start)  # a skipped term is still there in the lowered form, times 0
+        links = (atom("next", indices=(index, other)[::by]) for (_, by), other in beside.items())
+        kept = Mul(*(1 - delta(index, self.index(other, env)) for other in skipped), *links)
+        if node.op == "sum":
+            return atom("sum", body * kept, bound=(index, *beside.values()))
+        self.need("kink", node.args[0].source, body)
+        whole = atom("power", body, kept) if kept != 1 else body
+        for each in (*beside.values(), index):
+            whole = atom("prod", whole, bound=(each,))
+        return whole
 
     def matrix_function(self, node: Node, env: Env, row: Side, column: Side) -> Expr:
         matrix = node.args[0]

@@ -1,8 +1,9 @@
 """Sums whose ranges nearly agree, and sums over neighbouring places."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from itertools import permutations
 
-from sympy import Expr, Mul
+from sympy import Add, Expr, Mul
 
 from mlebook.notation.tree import Size
 from mlebook.proof.symbolic.context import Context
@@ -31,6 +32,7 @@ from mlebook.proof.symbolic.terms import (
     factors_of,
     free,
     is_a,
+    is_past,
     last_place,
     ordered,
     place,
@@ -45,9 +47,10 @@ Run = tuple[Expr, Atom, Expr | None]  # a term, its counter from 0, and the coun
 
 def neighbours(first: Index, second: Index) -> Expr:
     """1 if the second place is just after the first, and otherwise 0."""
-    is_last = first.is_fixed and first.size and first.size == second.size
-    if first == second or second.number == 1 or is_last:
+    if first == second or second.number == 1 or is_past(first, second, 0):
         return ZERO
+    if second.is_fixed and second.size and second.size.offset > 0:
+        return delta(first, last_place(second.size._replace(offset=second.size.offset - 1)))
     return delta(second, place(first.number + 1)) if first.number else atom("next", indices=(first, second))
 
 
@@ -63,15 +66,52 @@ def over_neighbours(indices: Sequence[Index], term: Expr) -> tuple[list[Index], 
         for own, other, end in ((first, second, place(1)), (second, first, last_place(first.size))):
             if own in indices and own not in free(rest):
                 return [index for index in indices if index != own], rest * (1 - delta(other, end))
-        if (number := atom("index", indices=(first,))) in all_atoms(rest):
-            return list(indices), link * substitute(rest, {number: atom("index", indices=(second,)) - 1})
+        if _number(first) in all_atoms(rest):
+            return list(indices), link * substitute(rest, {_number(first): _number(second) - 1})
     return None
+
+
+def in_order(indices: Sequence[Index], term: Expr) -> tuple[list[Index], Expr] | None:
+    """Before a place there are one fewer than its number, and after it as many as are left."""
+    for link, first, second in _orders(term):
+        rest = Mul(*(each for each in factors_of(term) if each != link))
+        if link * rest != term:
+            return list(indices), link * rest
+        for own, many in ((first, _number(second) - 1), (second, count(first.size) - _number(first))):
+            if own in indices and own not in free(rest):
+                return [index for index in indices if index != own], rest * many
+    return None
+
+
+def reversed_order(indices: Sequence[Index], term: Expr) -> tuple[Expr, Expr] | None:
+    """The term with two summed indices in the other order, and the term for all unequal pairs."""
+    for link, first, second in _orders(term):
+        if first in indices and second in indices and len(list(_orders(term))) == 1:
+            other = atom("step", _number(first) - _number(second))
+            return term / link * other, term / link * (1 - delta(first, second))
+    return None
+
+
+def _number(index: Index) -> Atom:
+    return atom("index", indices=(index,))
+
+
+def _orders(term: Expr) -> Iterator[tuple[Atom, Index, Index]]:
+    """Each factor that is 1 if one index comes before another of the same range, and otherwise 0."""
+    for link in dict.fromkeys(each for each in factors_of(term) if is_a(each, "step")):
+        for first, second in permutations(sorted(link.loose, key=str), 2):
+            if (
+                first.size
+                and first.size == second.size
+                and link.operands[0] == _number(second) - _number(first)
+            ):
+                yield link, first, second
 
 
 def as_a_formula(ctx: Context, body: Expr, index: Index) -> Run | None:
     """A sum's term in a counter from 0, if the index is only ever used as a number."""
     j = runner(ctx, COUNT)
-    term = substitute(body, {atom("index", indices=(index,)): j + 1})
+    term = substitute(body, {_number(index): j + 1})
     return None if index in free(term) else (ctx.normal(term), j, count(index.size) - 1)
 
 
@@ -91,7 +131,7 @@ def realigned(ctx: Context, polynomial: Expr) -> Iterator[list[Expr]]:
         yield [substitute(polynomial, {each: _without_last(ctx, each, at) for each, at in longer})]
     runs = {each: run for each in ordered(atoms(polynomial)) if (run := _run(ctx, each))}
     if len(runs) > 1:
-        yield from _trimmed(ctx, polynomial, runs)
+        yield from (form for pick in (max, min) for form in _matched(ctx, polynomial, runs, pick))
     for each, run in runs.items():
         yield from _geometric(ctx, polynomial, each, *run)
 
@@ -124,30 +164,33 @@ def _phase(ctx: Context, term: Expr, j: Atom) -> int:
     return min((int(over(ctx, *line).as_coeff_Add()[0] // 1) for line in lines if line), default=0)
 
 
-def _trimmed(ctx: Context, polynomial: Expr, runs: dict[Atom, Run]) -> Iterator[list[Expr]]:
-    """Split terms off the ends of each sum, until all start and stop together."""
+def _matched(
+    ctx: Context, polynomial: Expr, runs: dict[Atom, Run], pick: Callable[..., int]
+) -> Iterator[list[Expr]]:
+    """Make the sums start and stop together: `max` splits terms off, and `min` adds them."""
     phases = {each: _phase(ctx, term, j) for each, (term, j, _) in runs.items()}
-    start, values = max(phases.values()), {}
     stops = {each: last + phases[each] for each, (_, _, last) in runs.items() if last is not None}
-    for each, (term, j, last) in runs.items():
+    values = {}
+    for each, run in runs.items():
         gaps = (ctx.normal(stops[each] - other) for other in stops.values() if each in stops)
-        head, tail = start - phases[each], max((int(gap) for gap in gaps if gap.is_Integer), default=0)
-        left = None if last is None else last - head - tail
-        if head + tail > MAX_PEELED or (left is not None and not is_nonnegative(ctx, left + 1)):
-            continue
-        places = [ONE * step for step in range(head)] + [
-            last - step for step in range(tail) if last is not None
-        ]
-        rest = atom(
-            "tally",
-            substitute(term, {j: j + head}),
-            *([] if left is None else [left]),
-            data=COUNT,
-            bound=j.indices,
-        )
-        values[each] = sum((at(ctx, term, j, value) for value in places), rest)
+        tail = pick((int(gap) for gap in gaps if gap.is_Integer), default=0)
+        if (value := _resized(ctx, *run, pick(phases.values()) - phases[each], tail)) is not None:
+            values[each] = value
     if (changed := ctx.normal(substitute(polynomial, values))) != polynomial:
         yield [changed]
+
+
+def _resized(ctx: Context, term: Expr, j: Atom, last: Expr | None, head: int, tail: int) -> Expr | None:
+    """The same sum, with so many terms split off each end. If fewer than none, the new terms must exist."""
+    moved, left = substitute(term, {j: j + head}), [] if last is None else [last - head - tail]
+    if abs(head + tail) > MAX_PEELED or not all(is_nonnegative(ctx, each + 1) for each in left):
+        return None
+    if head + tail < 0 and not is_smooth(ctx, moved, j, may_kink=True):
+        return None
+    places = [ONE * step for step in range(min(head, 0), max(head, 0))]
+    places += [last - step for step in range(min(tail, 0), max(tail, 0)) if last is not None]
+    ends = Add(*(at(ctx, term, j, value) for value in places))
+    return atom("tally", moved, *left, data=COUNT, bound=j.indices) + (ends if head + tail > 0 else -ends)
 
 
 def _geometric(

@@ -24,7 +24,6 @@ from mlebook.proof.symbolic.terms import (
     is_whole,
     ordered,
     raised,
-    substitute,
 )
 
 LINE, HALF, UNIT, CLOSED, INTEGERS, COUNT = RANGES = "(-∞,∞)", "(0,∞)", "(0,1)", "[0,1]", "…,0,1,…", "0,1,…"
@@ -61,7 +60,15 @@ def varies(expr: Expr, u: Atom) -> bool:
 
 
 def at(ctx: Context, expr: Expr, u: Atom, value: Expr) -> Expr:
-    return ctx.normal(substitute(expr, {u: value}))
+    def change(part: Expr) -> Expr:
+        if part == u or not varies(part, u):
+            return value if part == u else part
+        if isinstance(part, Atom):
+            return part.rebuilt(map(change, part.operands))
+        args = map(change, part.args)
+        return atom("power", *args) if part.is_Pow else part.func(*args)  # so that √(v²) becomes v
+
+    return ctx.normal(change(expr))
 
 
 def slope(ctx: Context, expr: Expr, u: Atom) -> Expr:

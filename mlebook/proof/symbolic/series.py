@@ -28,7 +28,19 @@ from mlebook.proof.symbolic.running import (
     sign,
     varies,
 )
-from mlebook.proof.symbolic.terms import ONE, ZERO, Atom, GiveUp, atom, atoms, bind, is_a, is_whole, raised
+from mlebook.proof.symbolic.terms import (
+    ONE,
+    ZERO,
+    Atom,
+    GiveUp,
+    atom,
+    atoms,
+    bind,
+    is_a,
+    is_whole,
+    ordered,
+    raised,
+)
 
 MAX_OFFSET = 6
 NO_FORM = "no closed form"
@@ -112,12 +124,12 @@ class _Term:
         if factor.head == "exp":
             self.scale *= atom("exp", start * power)
             self.a *= atom("exp", step * power)
-        elif not (step.is_Integer and power.is_Integer) or (factor.head == "gamma" and abs(step) != 1):
+        elif not (step.is_Integer and power.is_Integer) or (
+            factor.head == "gamma" and (step**2 != 1 or power**2 > 4)
+        ):
             raise GiveUp(NO_FORM)
         elif factor.head == "gamma":
-            self.gammas.setdefault((int(step), 1 if power > 0 else -1), []).extend(
-                [start] * min(abs(power), 3)
-            )
+            self.gammas.setdefault((int(step), 1 if power > 0 else -1), []).extend([start] * abs(int(power)))
         else:
             self.take_power(factor.operands[0], start * power, step * power)
 
@@ -165,6 +177,22 @@ class _Term:
 
 
 def closed(ctx: Context, core: Expr, weight: Expr, j: Atom, last: Expr | None) -> Expr | None:
+    value = _standard(ctx, core, weight, j, last)
+    return _telescoped(ctx, core, weight, j, last) if value is None and last is not None else value
+
+
+def _telescoped(ctx: Context, core: Expr, weight: Expr, j: Atom, last: Expr) -> Expr | None:
+    """Terms that are G(j + 1) - G(j), where G is guessed from the gamma functions in them."""
+    arguments = [each.operands[0] for each in ordered(atoms(core)) if each.head == "gamma"]
+    for guess in (core * extra for each in arguments for extra in (each - 1, each, ONE)):
+        with suppress(GiveUp):
+            scale = over(ctx, core * weight, at(ctx, guess, j, j + 1) - guess)
+            if not varies(scale, j) and is_smooth(ctx, whole := ctx.normal(scale * guess), j):
+                return at(ctx, whole, j, last + 1) - at(ctx, whole, j, ZERO)
+    return None
+
+
+def _standard(ctx: Context, core: Expr, weight: Expr, j: Atom, last: Expr | None) -> Expr | None:
     with suppress(GiveUp):
         if is_a(core, "log") and last is not None and not varies(weight, j):
             return weight * _sum_of_logs(ctx, core.operands[0], j, last)

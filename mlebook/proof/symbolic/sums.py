@@ -12,7 +12,7 @@ from sympy import Add, Expr, Mul, Rational
 from mlebook.notation.tree import Size
 from mlebook.proof.symbolic.context import NONNEGATIVE, Context
 from mlebook.proof.symbolic.rational import numerator, partial_fractions, rational
-from mlebook.proof.symbolic.reindexing import as_a_formula, over_neighbours
+from mlebook.proof.symbolic.reindexing import as_a_formula, in_order, over_neighbours, reversed_order
 from mlebook.proof.symbolic.rules import rewrites
 from mlebook.proof.symbolic.series import closed_form
 from mlebook.proof.symbolic.terms import (
@@ -66,39 +66,49 @@ def _sum_of_product(ctx: Context, outer: Sequence[Index], term: Expr) -> Expr:
     inner, term = merged(ctx, term, lambda each: not each.loose.isdisjoint(outer))
     indices, factors = [*outer, *inner], list(factors_of(term))
     ctx.spend(4 + 2 * len(factors))
-    for factor in factors:
-        for own, other in permutations(factor.indices) if is_a(factor, "delta") else ():
-            if own in indices and _covers(ctx, own.size, other):
-                return total(
-                    ctx, [index for index in indices if index != own], ctx.normal(rename(term, {own: other}))
-                )
-    if simpler := over_neighbours(indices, term):
+    if (
+        simpler := _over_a_delta(ctx, indices, term)
+        or over_neighbours(indices, term)
+        or in_order(indices, term)
+    ):
         return total(ctx, simpler[0], ctx.normal(simpler[1]))
     if (linear := linear_in_choices(ctx, term, lambda each: not each.loose.isdisjoint(indices))) is not None:
         return total(ctx, indices, ctx.normal(linear))
     values = (total(ctx, left, ctx.normal(body)) for left, body in rewrites(ctx, indices, factors))
-    if (value := next(values, None)) is not None:
-        if all(is_a(factor, "variable") or factor.is_Rational for factor in factors):
-            # Two hypotheses may rewrite one sum differently; then the results are equal.
-            gaps = (numerator(ctx, value - other) for other in values)
-            ctx.equations += [gap for gap in gaps if gap != 0 and gap not in ctx.equations]
-        return value
+    if (value := next(values, None)) is None:
+        return _separated(ctx, indices, term)
+    if all(is_a(factor, "variable") or factor.is_Rational for factor in factors):
+        # Two hypotheses may rewrite one sum differently; then the results are equal.
+        gaps = (numerator(ctx, value - other) for other in values)
+        ctx.equations += [gap for gap in gaps if gap != 0 and gap not in ctx.equations]
+    return value
+
+
+def _over_a_delta(ctx: Context, indices: list[Index], term: Expr) -> tuple[list[Index], Expr] | None:
+    for factor in factors_of(term):
+        for own, other in permutations(factor.indices) if is_a(factor, "delta") else ():
+            if own in indices and _covers(ctx, own.size, other):
+                return [index for index in indices if index != own], rename(term, {own: other})
+    return None
+
+
+def _separated(ctx: Context, indices: list[Index], term: Expr) -> Expr:
+    """As a product of sums, each over indices that its factors tie together."""
+    for index in (index for index in indices if atom("index", indices=(index,)) in all_atoms(term)):
+        run = as_a_formula(ctx, term, index)
+        if run and (value := closed_form(ctx, *run)) is not None:
+            return total(ctx, [other for other in indices if other != index], ctx.normal(value))
     groups: list[tuple[set[Index], list[Expr]]] = [({index}, []) for index in indices]
     outside = []
     for factor in Mul.make_args(term):
         joined = [group for group in groups if group[0] & free(factor)]
         groups = [group for group in groups if not group[0] & free(factor)]
         if joined:
-            groups.append(
-                (
-                    set().union(*(own for own, _ in joined)),
-                    [factor, *(each for _, held in joined for each in held)],
-                )
-            )
+            tied = set[Index]().union(*(own for own, _ in joined))
+            groups.append((tied, [factor, *(each for _, held in joined for each in held)]))
         else:
             outside.append(factor)
-    sums = (_connected_sum(ctx, sorted(own, key=str), held) for own, held in groups)
-    return Mul(*outside, *sums)
+    return Mul(*outside, *(_connected_sum(ctx, sorted(own, key=str), held) for own, held in groups))
 
 
 def _covers(ctx: Context, size: Size | None, index: Index) -> bool:
@@ -110,11 +120,13 @@ def _covers(ctx: Context, size: Size | None, index: Index) -> bool:
 def _connected_sum(ctx: Context, indices: list[Index], factors: list[Expr]) -> Expr:
     if not factors:
         return count(indices[0].size)
-    if len(indices) == 1 and atom("index", indices=tuple(indices)) in all_atoms(body := Mul(*factors)):
-        run = as_a_formula(ctx, body, indices[0])
-        if run and (value := closed_form(ctx, *run)) is not None:
-            return ctx.normal(value)
-    return _labelled(ctx, indices, factors)
+    whole = _labelled(ctx, indices, factors)
+    if pair := reversed_order(indices, Mul(*factors)):  # of the two halves of a square, only one is kept
+        other = _labelled(ctx, indices, list(Mul.make_args(pair[0])))
+        if key(other) <= key(whole):
+            both = total(ctx, indices, ctx.normal(pair[1]))
+            return both / 2 if other == whole else both - other
+    return whole
 
 
 def _labelled(ctx: Context, indices: list[Index], factors: list[Expr]) -> Atom:

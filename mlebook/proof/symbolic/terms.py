@@ -269,9 +269,22 @@ def bind(head: str, bound: Iterable[Index], *operands: Expr, **fields: Any) -> A
     )
 
 
+def is_past(fixed: Index, other: Index, by: int = 1) -> bool:
+    """Whether a place such as n + 1 lies at least so far beyond every value of the other."""
+    if not (fixed.is_fixed and fixed.size and fixed.size.name):
+        return False
+    if other.number:
+        return fixed.size.offset + 1 - other.number >= by
+    return bool(
+        other.size and other.size.name == fixed.size.name and fixed.size.offset - other.size.offset >= by
+    )
+
+
 def delta(first: Index, second: Index) -> Expr:
     if first == second or (first.number and second.number):
         return Integer(first == second)
+    if is_past(first, second) or is_past(second, first):
+        return ZERO
     return atom("delta", indices=(first, second), symmetric=True)
 
 
