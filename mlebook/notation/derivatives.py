@@ -20,6 +20,7 @@ from mlebook.notation.tree import SCALAR, Index, Node, Nudge, Shape, in_words, n
 
 Body = Callable[[Env], Node]
 _T = Name("T")
+_CALLS = ("call", "apply")
 
 
 @dataclass(frozen=True)
@@ -282,7 +283,8 @@ def _of_first_factor(names: Names, syntax: Syntax, env: Env) -> Node | None:
     """For a scalar f, ∇f(x)ᵀv and ∇²f(x) v can only mean that the derivative comes first."""
     operand, *variables = syntax.children
     first, *rest = operand.children if operand.kind == "product" else (operand,)
-    is_marked = first.kind in ("transpose", "power", "prime") and first.children[0].kind == "call"
+    first = _with_transpose_outside(first)
+    is_marked = first.kind in ("transpose", "power", "prime") and first.children[0].kind in _CALLS
     function = first.children[0] if is_marked else first
     is_transposed = is_marked and (first.kind != "power" or first.children[1].value == _T)
     if is_marked and not is_transposed and len(variables) == 2 and first.children[1].kind == "negative":
@@ -294,6 +296,15 @@ def _of_first_factor(names: Names, syntax: Syntax, env: Env) -> Node | None:
         return None
     node = derivative(names, syntax.but(children=(function, *variables)), env)
     return shapes.multiply(shapes.transpose(node) if is_transposed else node, *factors)
+
+
+def _with_transpose_outside(factor: Syntax) -> Syntax:
+    """In ∇ log f(x)ᵀ the transpose is not meant for the scalar f."""
+    inner = factor.children[0] if factor.kind == "apply" and factor.value[0] == "log" else factor
+    is_transposed = inner.kind == "transpose" or (inner.kind == "power" and inner.children[1].value == _T)
+    if inner is factor or not is_transposed or inner.children[0].kind != "call":
+        return factor
+    return inner.but(children=(factor.but(children=inner.children[:1]), *inner.children[1:]))
 
 
 def _check_independence(names: Names, variable: Syntax, inner: Node, is_constant: bool, env: Env) -> None:

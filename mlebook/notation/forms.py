@@ -133,6 +133,16 @@ def is_array(statement: Statement) -> bool:
     return False
 
 
+def types_in_subscripts(statement: Statement) -> Iterator[Declare]:
+    r"""The w \in \mathbb{R}^d of \arg\min_{w \in \mathbb{R}^d}."""
+    for node in (node for side in statement.rows() for node in side.walk() if node.kind == "_"):
+        sides, signs = node.sides()
+        if [sign.value for sign in signs] == [r"\in"] and all(side.children for side in sides):
+            declared = Declare(sides[0], r"\in", sides[1])
+            if is_shape(declared) and is_array(declared):
+                yield declared
+
+
 def is_condition(statement: Statement) -> bool:
     """Whether a proviso may say it: a type, a range, a sign, definiteness or a distribution."""
     if not isinstance(statement, Assume):

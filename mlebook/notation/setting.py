@@ -8,6 +8,7 @@ from typing import TypeVar
 from mlebook.latex.errors import NotationError
 from mlebook.latex.names import Name
 from mlebook.latex.syntax import Syntax
+from mlebook.notation import forms
 from mlebook.notation.claims import Claim, read_claims
 from mlebook.notation.declarations import Declarations
 from mlebook.notation.functions import Definition
@@ -99,9 +100,17 @@ class Setting:
 
         for claim in claims:
             with _shallow(claim.left.text):
-                declared = Declarations((*self.statements, *claim.conditions), claims, self.is_open)
+                declared = Declarations(
+                    (*self.statements, *claim.conditions, *self._own_types(claim)), claims, self.is_open
+                )
                 links.append(_read(declared, ranges, claim, partial(read, claim)))
         return links
+
+    def _own_types(self, claim: Claim) -> list[Statement]:
+        """Those that the claim gives to names of which the setting says nothing."""
+        known = {*self.declared.variables, *self.declared.definitions}
+        heads = ((forms.subject(each), each) for each in forms.types_in_subscripts(claim))
+        return list({head.name: each for head, each in heads if head and head.name not in known}.values())
 
     def expression(self, text: str) -> Problem:
         """An expression alone, as the left side of a problem."""

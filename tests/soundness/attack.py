@@ -20,6 +20,7 @@ from mlebook.proof.numeric.evaluation import Budget, OutOfSteps
 from mlebook.proof.numeric.search import failure_at
 from mlebook.proof.numeric.witness import holds_at
 from mlebook.proof.symbolic.kernel import WORK
+from tests.soundness.calculus import random_calculus
 from tests.soundness.chance import random_expectations
 from tests.soundness.choices import labelled_choices
 from tests.soundness.formulas import claims, inferences
@@ -111,6 +112,7 @@ def main():
     cases += random_inferences(options.hypotheses, options.seed) if options.hypotheses else []
     is_true = labelled_choices(options.arguments, options.seed)
     cases += [*is_true, *random_expectations(options.arguments, options.seed)]
+    cases += random_calculus(options.arguments, options.seed)
     counts = {}
     with Pool(options.jobs) as pool:
         for case, result in pool.imap_unordered(judged, cases, 20):
