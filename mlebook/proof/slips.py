@@ -141,9 +141,9 @@ def _is_excusable(edit: Edit, problem: Problem) -> bool:
         return not any(part.op == "derivative" for part in claim.nodes())
     if not piece or piece.op == "sum" and not piece.free:
         return False
+    if is_atom(node) and edit.site.above[-1].op == "expectation":  # a mean may go by any name
+        return True
     if edit.role == "name":
-        if edit.site.above and edit.site.above[-1].op == "expectation":  # a mean may go by any name
-            return True
         other = claim.left if edit.site.side == "right" else claim.right
         others = [other, *(side for each in problem.premises for side in (each.left, each.right))]
         sources = {part.source for each in others for part in each.walk()}
