@@ -159,6 +159,8 @@ class Argument:
 
 def _is_being_solved(equation: Statement) -> bool:
     """Whether it is a condition on its names, and not the formula of a name or a derivative."""
+    if rewriting.is_derivative(equation.left) and forms.has_terms(equation.left):
+        return False  # the derivative may be meant for all of them
     is_formula = forms.name_of(equation.left) or rewriting.is_derivative(equation.left)
     return forms.is_zero(equation.right) or not is_formula
 

@@ -210,6 +210,10 @@ def is_number(side: Syntax) -> bool:
     return not letters(side) - _RESERVED and not any(node.value == DOTS for node in side.walk())
 
 
+def has_terms(side: Syntax) -> bool:
+    return any(item.kind == "sign" for item in side.children[1:])
+
+
 def is_zero(side: Syntax) -> bool:
     return constant(side) == 0
 

@@ -69,6 +69,8 @@ def _names(*nodes: Node) -> set[object]:
 
 def _share_structure(problem: Problem) -> bool:
     claim = problem.claim
+    if any(node.op == "derivative" and node.data not in node.args[0].free for node in claim.nodes()):
+        return False  # nobody differentiates a constant, so some dependence has not been read
     if problem.premises:
         before = (side for each in problem.premises for side in (each.left, each.right))
         return bool(_names(claim.left, claim.right) & _names(*before))
@@ -106,17 +108,23 @@ class _Screen:
 
 
 def _likely(findings: Findings, places: Sequence[Syntax]) -> list[Edit]:
-    """The edits with which the step holds at a few points."""
+    """The edits with which the step holds at a few points. A conclusion must still need its premise."""
     problem, found = findings.problem, list[Edit]()
     failures = [each for size in (2, 3) if (each := ordinary_failure(Search(problem), size))]
+    elsewhere = ordinary_failure(Search(replace(problem, premises=())), 2) if problem.premises else None
     with suppress(OutOfSteps), mp.workprec(PRECISION):
         screens = [_Screen(each) for each in failures or filter(None, [findings.failure])]
+        unpremised = _Screen(elsewhere) if elsewhere else None
         for edit in _candidates(problem.claim, places, screens[0]) if screens else ():
             with suppress(*_FAULTS):
                 claim = edit.made(problem.claim)
-                found += [edit] * (
-                    all(each.passes(claim) for each in screens) and not _is_excusable(edit, problem)
-                )
+                is_repair = all(each.passes(claim) for each in screens) and not _cancels(edit)
+                if (
+                    is_repair
+                    and not _is_excusable(edit, problem)
+                    and not (unpremised and unpremised.passes(claim))
+                ):
+                    found.append(edit)
             if len(found) == MAX_TRIALS:
                 break
     return found
@@ -134,6 +142,16 @@ def _candidates(claim: Relation, places: Sequence[Syntax], screen: _Screen) -> I
                     yield Edit(edit.site, advice, partial(shapes.add, number(shift)))
 
 
+def _cancels(edit: Edit) -> bool:
+    """Whether it turns a part into 0, which wipes out all that the part multiplies."""
+    node = edit.site.node
+    if edit.piece:
+        is_itself = edit.advice.startswith("subtract") and edit.piece.source == node.source
+        return is_itself or (edit.piece.op == "number" and not edit.piece.data)
+    parts = edit.change(node).args if node.op == "number" else ()
+    return bool(parts) and all(each.op == "number" for each in parts) and not sum(each.data for each in parts)
+
+
 def _is_excusable(edit: Edit, problem: Problem) -> bool:
     """Whether something unread could make the change no change: a sum may be 0 or 1, and two names equal."""
     piece, node, claim = edit.piece, edit.site.node, problem.claim
@@ -144,12 +162,20 @@ def _is_excusable(edit: Edit, problem: Problem) -> bool:
     if is_atom(node) and edit.site.above[-1].op == "expectation":  # a mean may go by any name
         return True
     if edit.role == "name":
-        other = claim.left if edit.site.side == "right" else claim.right
-        others = [other, *(side for each in problem.premises for side in (each.left, each.right))]
-        sources = {part.source for each in others for part in each.walk()}
-        return node.op != "number" and node.source not in sources or piece.op == "number" != node.op
+        return _may_be_equal(edit, piece, problem)
     parts = piece.walk() if edit.role == "term" else [piece]
     return any(part.op in _TOTALS and part.free or _is_opaque(part) for part in parts)
+
+
+def _may_be_equal(edit: Edit, piece: Node, problem: Problem) -> bool:
+    """A name may have been put for another, unless the other side has it too."""
+    node, claim = edit.site.node, problem.claim
+    if node.op == "number":
+        return False
+    other = claim.left if edit.site.side == "right" else claim.right
+    others = [other, *(side for each in problem.premises for side in (each.left, each.right))]
+    is_shared = any(part.source == node.source for each in others for part in each.walk())
+    return not is_shared or piece.op == "number"
 
 
 def _is_opaque(node: Node) -> bool:

@@ -40,6 +40,7 @@ def test_a_near_miss_is_refuted_with_its_repair(claim, repair):
     [
         r"\phi = 1",
         "b_n = b_0 + n",
+        r"b - r \frac{\partial}{\partial b} (3 \pi) = b - r (b - y)",
         r"E[(X - m)^2] = E[(X - E[X])^2]",
         r"\sum_i (a_i + r_i)^2 = \sum_i a_i^2 + \sum_i r_i^2 + 0",
         r"c \sum_j y_j + d = c + d",
@@ -91,6 +92,11 @@ def test_each_row_of_a_solution_follows_from_the_last():
 def test_setting_a_slope_to_zero_does_not_have_to_follow_from_the_curvature():
     text = r"So $$\frac{d^2 L(m)}{dm^2} = -\frac{n}{v}$$ and we solve $$\frac{d L(\hat m)}{dm} = 0$$"
     assert last(text).verdict == "undecided"
+
+
+def test_a_row_that_rests_on_more_than_the_row_before_is_no_slip():
+    rows = r"Solving, \begin{align} \sum_{j=1}^m (c - b t_j) &= 0 \\ m c - b &= 0 \end{align}"
+    assert last(rows).verdict == "undecided"
 
 
 def test_a_macro_that_uses_internals_costs_only_itself():
