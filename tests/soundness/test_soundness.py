@@ -73,7 +73,7 @@ def test_the_attack_notices_a_lost_sign(monkeypatch):
 
 
 def test_random_expectations():
-    counts = run(random_expectations(40))
+    counts = run(random_expectations(80))
     assert min(counts["proved"], counts["refuted"]) > 3
 
 
