@@ -75,7 +75,13 @@ def cell(page, text):
 
 def run(page, where, source):
     where.locator(".cm-content").fill(source)
+    prompt = where.locator(".jp-InputPrompt")
+    before = prompt.inner_text()
     page.keyboard.press("Control+Enter")
+    # After an error the kernel drops what is sent to it until it has replied, which gives the new count.
+    expect(prompt).not_to_have_text(before)
+    expect(prompt).to_have_text(re.compile(r"\[\d+\]"))
+    page.wait_for_function("jupyterapp.shell.currentWidget.sessionContext.kernelDisplayStatus === 'idle'")
     return where.locator(".jp-OutputArea")
 
 
