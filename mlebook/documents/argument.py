@@ -143,7 +143,7 @@ class Argument:
                 entries, hints = self._context.needed(new, *new.conditions)
                 is_next = equation.age + 1 == self._context.age
                 may_refute = equation.part == self.part and (is_next or cued.is_solved or cued.is_optimum)
-                may_refute &= _is_being_solved(premise) and not rewriting.is_derivative(claim.left)
+                may_refute &= _is_being_solved(premise) and _is_next_row(claim, premise)
                 yield Route(new, tuple(entries), tuple(hints), (equation,), False, may_refute)
 
     def _stationary(self, claim: Claim, cued: Cued) -> Iterator[tuple[Syntax, Equation]]:
@@ -163,6 +163,12 @@ def _is_being_solved(equation: Statement) -> bool:
         return False  # the derivative may be meant for all of them
     is_formula = forms.name_of(equation.left) or rewriting.is_derivative(equation.left)
     return forms.is_zero(equation.right) or not is_formula
+
+
+def _is_next_row(claim: Claim, premise: Statement) -> bool:
+    """Not so a derivative that is being set, nor another case of one quantity."""
+    is_another_case = claim.left == premise.left and forms.is_number(claim.right)
+    return not (is_another_case or rewriting.is_derivative(claim.left))
 
 
 def _plain(names: set[Name]) -> set[Name]:

@@ -99,6 +99,10 @@ def test_a_row_that_rests_on_more_than_the_row_before_is_no_slip():
     assert last(rows).verdict == "undecided"
 
 
+def test_two_cases_of_one_quantity_are_no_rows_of_a_solution():
+    assert last(r"So $$X | Z = 0$$ $$X | Z = 1$$").verdict == "undecided"
+
+
 def test_a_macro_that_uses_internals_costs_only_itself():
     macros = r"\makeatletter \def\norm{\@ifstar\norm@a\norm@b} \def\norm@a#1{|#1|} \makeatother"
     macros += r"\newcommand{\two}{2}"
