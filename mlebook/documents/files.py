@@ -3,6 +3,7 @@
 import json
 import os
 import re
+import unicodedata
 from collections.abc import Iterator
 from itertools import chain, islice
 from pathlib import Path
@@ -85,7 +86,7 @@ class Reader:
     def _formulas(
         self, text: str, format: str, place: Place, within: tuple[Path, ...] = ()
     ) -> Iterator[Maths]:
-        text = re.sub(r"\r\n?", "\n", text)
+        text = unicodedata.normalize("NFC", re.sub(r"\r\n?", "\n", text))
         self._characters += len(text)
         self._lines += text.count("\n") + 1
         if self._characters > MAX_CHARACTERS or self._lines > MAX_LINES:

@@ -1,6 +1,7 @@
 """Finding the formulas, and their lines, in each format."""
 
 import json
+import unicodedata
 from pathlib import Path
 
 import pytest
@@ -199,3 +200,10 @@ def test_each_link_gets_its_own_verdict_however_the_chain_is_laid_out(links):
         expected.append((text.count("\n") + 1, "proved" if number == value else "refuted"))
         value = number
     assert check(text + " $$") == expected
+
+
+@pytest.mark.parametrize("form", ["NFC", "NFD"])
+def test_accents_may_be_composed_or_not(form):
+    text = unicodedata.normalize(form, "Déjà, $$ŷ + ŷ = 2 \\hat{y}$$ $$2 ≠ 3$$ $$é + é = 2é$$")
+    assert check(text) == check(unicodedata.normalize("NFC", text))
+    assert check(text)[1] == (1, "proved")
