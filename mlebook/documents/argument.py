@@ -80,7 +80,7 @@ class Argument:
         return not is_own and all(map(self._context.has, entries))
 
     def _substitutions(self, claim: Claim, cited: frozenset[str]) -> Iterator[Route]:
-        """All the latest equations that bear on it; then each alone, a cited one first."""
+        """Each equation that bears on it, a cited one first; then the latest of them together."""
         names = self._context.behind(forms.letters(claim.left) | forms.letters(claim.right))
         groups = [
             [each for each in reversed(known) if self._is_usable(each, claim) and self._bears_on(each, claim)]
@@ -115,7 +115,9 @@ class Argument:
                 new = rewriting.substituted(new, left, right)
         entries, hints = self._context.needed(new, *new.conditions, *(each.statement for each in definitions))
         kept = [old for old in entries if not any(each.redefines(old) for each in definitions)]
-        is_exact = len(used) == 1 and used[0].statement.left in (claim.left, claim.right)
+        start = used[0].statement.left
+        is_unbroken = used[0].tasks[0].claim.left == start  # a link such as ≈ is no task, and leaves a gap
+        is_exact = len(used) == 1 and start in (claim.left, claim.right) and is_unbroken
         may_refute = all(each.part == self.part for each in used)
         return Route(new, (*kept, *definitions), tuple(hints), tuple(used), is_exact, may_refute)
 

@@ -116,3 +116,8 @@ def test_an_altered_coefficient_never_holds_and_the_right_one_does(seed):
     claim = rf"$$\frac{{({a} u + {b}) (u + {c})}}{{v}} = \frac{{{a} u^2 + %d u + {b * c}}}{{v}}$$"
     assert last(claim % (a * c + b)).provided == [r"v \ne 0"]
     assert last(claim % (a * c + b + slip)).verdict == "refuted"
+
+
+def test_a_chain_with_a_link_that_was_not_proved_proves_nothing_later():
+    finding = last(r"$$\sin(t) \approx t = 2t - t$$ so $$\sin(t) = 3t - 2t$$")
+    assert finding.verdict == "undecided"
